@@ -1,0 +1,154 @@
+//! Emits the code for one vector of neighbouring pixels, for any target.
+//!
+//! Values that differ along the row are vectors and the rest are scalars. Branches and loops run
+//! while any lane needs them, under a mask of the lanes that do.
+
+mod control;
+mod fetch;
+mod ir;
+mod operations;
+mod pixels;
+
+use std::collections::HashMap;
+
+use inkwell::values::PointerValue;
+use shcore::graph::Axis;
+use shcore::op::Op;
+use shcore::plan::{Accesses, Buffer, Level, Pass, Stream, Window};
+use shcore::ssa::{Instruction, Node, Value};
+use shcore::term::Term;
+use shcore::{Constant, Scalar};
+use slotmap::SecondaryMap;
+
+use crate::slots::{Field, Slots};
+pub use ir::{Built, Flavor, Ir};
+
+/// A pass, with the choices that a backend has made for it.
+pub struct Shape<'a> {
+    pub pass: &'a Pass,
+    pub buffers: &'a [Buffer],
+    pub lanes: usize,
+    pub slots: Slots,
+    pub accesses: Accesses,
+    /// Whether the distance between two samples of a buffer may not fit an `i32`.
+    pub wide_offsets: bool,
+}
+
+impl<'a> Shape<'a> {
+    pub fn new(pass: &'a Pass, buffers: &'a [Buffer], lanes: usize, wide_offsets: bool) -> Self {
+        Self { pass, buffers, lanes, slots: Slots::new(pass), accesses: Accesses::new(pass, lanes), wide_offsets }
+    }
+}
+
+/// How a backend moves the current vector's pixels.
+pub trait Memory<'a, 'c> {
+    /// The samples of `window`, wrapped where it leaves the row.
+    fn window(&self, stream: usize, window: &Window) -> Term<'a>;
+
+    /// Stores interleaved samples, as far as the row goes.
+    fn store(&self, buffer: usize, samples: Term<'a>);
+
+    /// Ends the kernel because a loop has passed the iteration limit.
+    fn give_up(&self);
+}
+
+/// The emitter, within one LLVM function.
+pub struct Emitter<'a, 'c> {
+    ir: &'a Ir<'c>,
+    shape: &'a Shape<'a>,
+    slots: Vec<Term<'a>>,
+    values: SecondaryMap<Value, Term<'a>>,
+    /// The lanes whose results matter, unless that is all of them.
+    mask: Option<Term<'a>>,
+    regions: Vec<control::Region<'a, 'c>>,
+    /// What has been loaded from each position, for the outermost region and each open one.
+    loaded: Vec<HashMap<fetch::Loaded, Term<'a>>>,
+    tables: HashMap<usize, PointerValue<'c>>,
+}
+
+impl<'a, 'c> Emitter<'a, 'c> {
+    /// Emits everything that is the same along row `y`. `slots` are `u64`s.
+    pub fn new(ir: &'a Ir<'c>, shape: &'a Shape<'a>, slots: Vec<Term<'a>>, y: Term<'a>) -> Self {
+        let (function, levels) = (shape.pass.function(), shape.pass.levels());
+        let loaded = vec![HashMap::new()];
+        let mut this = Self { ir, shape, slots, values: SecondaryMap::new(), mask: None, regions: Vec::new(), loaded, tables: HashMap::new() };
+        for (position, value) in shape.pass.setup().parameters().enumerate() {
+            this.values.insert(value, this.slot(shape.slots.parameter(position), function[value].ty));
+        }
+        for (value, instruction) in function.iter().filter(|&(value, _)| matches!(levels[value], Level::Constant | Level::Row)) {
+            let term = if instruction.node == Node::Coord(Axis::Y) { y } else { this.compute(value, instruction, None) };
+            this.values.insert(value, term);
+        }
+        this
+    }
+
+    /// Emits the rest, for the pixels from column `x` on. It is a multiple of the lane count.
+    pub fn vector(&mut self, x: Term<'a>, memory: &dyn Memory<'a, 'c>) {
+        let (ir, shape) = (self.ir, self.shape);
+        let (function, levels) = (shape.pass.function(), shape.pass.levels());
+        let columns = x + ir.vector(&(0..shape.lanes).map(|lane| ir.int(Scalar::I32, lane)).collect::<Vec<_>>());
+        // Lanes beyond the row compute nonsense, which must not keep a loop running.
+        self.mask = shape.pass.loops().then(|| columns.lt(self.slot(Slots::WIDTH, Scalar::I32)));
+        let partners = function.partners();
+        let mut stores = Vec::new();
+        for (position, (value, instruction)) in function.iter().enumerate().filter(|(_, (value, _))| levels[*value] > Level::Row) {
+            match instruction.node {
+                Node::Coord(Axis::X) => _ = self.values.insert(value, columns),
+                Node::Store(channel) => stores.push((channel, instruction.args[0])),
+                node if node.is_pure() || node == Node::Phi => {
+                    let term = self.compute(value, instruction, Some(memory));
+                    self.values.insert(value, term);
+                }
+                _ => self.control(position, &partners, memory),
+            }
+        }
+        stores.sort_unstable();
+        for pixel in stores.chunk_by(|a, b| a.0.buffer == b.0.buffer) {
+            memory.store(pixel[0].0.buffer, self.interleave(&pixel.iter().map(|store| store.1).collect::<Vec<_>>()));
+        }
+    }
+
+    fn compute(&mut self, value: Value, Instruction { node, ty, args }: &Instruction, memory: Option<&dyn Memory<'a, 'c>>) -> Term<'a> {
+        let function = self.shape.pass.function();
+        let operands: Vec<Term<'a>> = args.iter().map(|&arg| self.values[arg]).collect();
+        match *node {
+            Node::Const(bits) => Term::from_constant(self.ir, Constant::from_bits(*ty, bits)),
+            Node::Op(Op::CastInRange(Scalar::I32))
+                if function[args[0]].node == Node::Op(Op::RoundEven)
+                    && operands[0].ty() == Scalar::F32
+                    && self.shape.pass.levels()[args[0]] == Level::Pixel
+ =>
+            {
+                self.ir.round_to_int(self.values[function[args[0]].args[0]])
+            }
+            Node::Op(op) => Term::apply(op, &operands),
+            Node::Phi => Term::apply(Op::Select, &operands),
+            Node::Fetch(channel, wrap) => self.fetch(value, channel, wrap, memory),
+            Node::Table(table) => self.table(table, operands[0]),
+            _ => unreachable!("{node:?} is computed elsewhere"),
+        }
+    }
+
+    /// The value in a slot.
+    pub fn slot(&self, slot: usize, ty: Scalar) -> Term<'a> {
+        match ty {
+            Scalar::Bool => self.slots[slot].differs(0),
+            _ => self.slots[slot].cast(ty.unsigned()).bitcast(ty),
+        }
+    }
+
+    /// One field of a buffer.
+    pub fn field(&self, buffer: usize, field: Field, ty: Scalar) -> Term<'a> {
+        self.slot(self.shape.slots.buffer(buffer, field), ty)
+    }
+
+    /// The address of row `y` of a buffer, which must be one of its rows.
+    pub fn row(&self, buffer: usize, y: Term<'a>) -> Term<'a> {
+        self.field(buffer, Field::Address, Scalar::I64) + y.cast(Scalar::I64) * self.field(buffer, Field::Stride, Scalar::I64)
+    }
+
+    /// The address of the row that a stream reads.
+    pub fn stream_row(&self, stream: &Stream) -> Term<'a> {
+        self.row(stream.buffer, stream.wrap.apply(self.values[stream.row], self.field(stream.buffer, Field::Height, Scalar::I32)))
+    }
+}

@@ -1,0 +1,77 @@
+//! The code generators and runtimes of shpix. Use them through the `shpix` crate.
+//!
+//! [`emit`] turns a pass into vector IR for any target. [`cpu`] and [`nvptx`] hold only what
+//! differs: how pixels are divided among threads, and how rows reach the registers.
+
+#![warn(missing_docs)]
+
+pub mod cpu;
+mod emit;
+mod jit;
+mod machine;
+pub mod nvptx;
+mod slots;
+
+use shcore::Result;
+use shcore::bind::Bindings;
+
+/// A program that is compiled for one set of formats.
+pub trait Executable: Send + Sync {
+    /// Whether it was compiled for what is bound.
+    fn fits(&self, bindings: &Bindings<'_>) -> bool;
+
+    /// Computes the outputs. Bindings that it does not [fit](Self::fits) are an error.
+    fn run(&self, bindings: &mut Bindings<'_>) -> Result<()>;
+}
+
+/// Something that compiles programs.
+pub trait Backend: Send + Sync {
+    /// What it runs on, for people.
+    fn name(&self) -> String;
+
+    /// Compiles the program of `bindings` for their formats.
+    fn compile(&self, bindings: &Bindings<'_>) -> Result<Box<dyn Executable>>;
+
+    /// What [`compile`](Self::compile) makes at some step, as text.
+    fn describe(&self, bindings: &Bindings<'_>, form: Form) -> Result<String>;
+}
+
+/// A step of compilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The buffers and the simplified passes.
+    Plan,
+    /// LLVM IR, after its optimisation.
+    Llvm,
+    /// Assembly, or PTX for a GPU.
+    Assembly,
+}
+
+/// What an executable was compiled for. Its memory accesses are safe only for bindings that fit.
+struct Signature {
+    program: shcore::Program,
+    formats: Vec<shcore::storage::Format>,
+}
+
+impl Signature {
+    fn of(bindings: &Bindings<'_>) -> Self {
+        Self { program: bindings.interface().program().clone(), formats: bindings.formats().collect() }
+    }
+
+    fn fits(&self, bindings: &Bindings<'_>) -> bool {
+        let same_program = self.program.graph().is_ok_and(|graph| std::ptr::eq(graph, bindings.interface().graph()));
+        same_program && bindings.formats().eq(self.formats.iter().copied())
+    }
+
+    fn lower(&self, target: shcore::plan::Target) -> Result<shcore::plan::Pipeline> {
+        shcore::plan::lower(&self.program, &self.formats, target)
+    }
+}
+
+fn misfit() -> shcore::Error {
+    shcore::Error::Binding("the kernel was compiled for another program or other formats".into())
+}
+
+fn failure(what: &str, cause: impl std::fmt::Display) -> shcore::Error {
+    shcore::Error::Device(format!("{what}: {cause}"))
+}

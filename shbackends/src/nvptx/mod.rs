@@ -1,0 +1,122 @@
+//! Code for NVIDIA GPUs.
+
+mod cuda;
+mod kernel;
+mod run;
+mod simulator;
+mod version;
+
+use std::sync::Arc;
+
+use inkwell::context::Context;
+use shcore::Result;
+use shcore::bind::Bindings;
+use shcore::plan::{Pipeline, Target};
+
+use crate::emit::{Flavor, Ir, Shape};
+use crate::machine::{Machine, Optimized};
+use crate::slots::Rows;
+use crate::{Backend, Executable, Form, Signature};
+
+pub use version::Architecture;
+
+/// Vectors are split into scalars at once; only loads and stores stay wide.
+const PASSES: &str = "function(scalarizer,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+
+/// The GPU backend.
+#[derive(Clone)]
+pub struct Gpu(Arc<dyn Driver>);
+
+/// What runs kernels: the CUDA driver, or a simulation of it.
+trait Driver: Send + Sync {
+    fn name(&self) -> String;
+
+    /// The processor that its code is for, and what the library may assume of it.
+    fn target(&self) -> (Machine, Target);
+
+    /// Whether thread registers are passed as parameters, for want of a GPU.
+    fn is_simulated(&self) -> bool;
+
+    /// Loads the kernels called `pass0` to `pass{count - 1}`.
+    fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>>;
+
+    /// At least `bytes` of device memory, aligned to 256.
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>>;
+
+    /// Copies the first `row_bytes` of each row, and waits for that and all earlier work.
+    ///
+    /// # Safety
+    /// Both sets of rows must be live, with the height of `host`, and the target writable.
+    unsafe fn copy(&self, host: Rows, device: Rows, row_bytes: usize, direction: Direction) -> Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    ToDevice,
+    ToHost,
+}
+
+/// Device memory, which is freed when it is dropped.
+trait Allocation {
+    fn address(&self) -> u64;
+}
+
+/// Loaded kernels, which are unloaded when it is dropped.
+trait Module: Send + Sync {
+    /// # Safety
+    /// `parameters` must be those that the kernel was compiled for, with live addresses.
+    unsafe fn launch(&self, kernel: usize, grid: kernel::Grid, parameters: &[u64]) -> Result<()>;
+}
+
+impl Gpu {
+    /// The CUDA device with this number.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Ok(Self(Arc::new(cuda::Cuda::open(ordinal)?)))
+    }
+
+    /// Runs the GPU's kernels on the host, one thread after another. It is for tests.
+    pub fn simulator() -> Self {
+        Self(Arc::new(simulator::Simulator))
+    }
+
+    /// The PTX for `bindings`. It needs no GPU.
+    pub fn ptx(bindings: &Bindings<'_>, architecture: Architecture) -> Result<String> {
+        let (machine, target) = architecture.target();
+        generate(&Signature::of(bindings).lower(target)?, &machine, false, |module, _| module.text(Form::Assembly))
+    }
+}
+
+fn generate<T>(pipeline: &Pipeline, machine: &Machine, simulated: bool, finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>) -> Result<T> {
+    let context = Context::create();
+    let ir = Ir::new(&context, Flavor::Gpu);
+    let buffers = &pipeline.buffers;
+    let shapes: Vec<Shape<'_>> = pipeline.passes.iter().map(|pass| Shape::new(pass, buffers, kernel::lanes(pass, buffers), true)).collect();
+    for (number, shape) in shapes.iter().enumerate() {
+        kernel::emit(&ir, shape, number, simulated);
+    }
+    finish(machine.optimize(&ir.module, PASSES)?, shapes)
+}
+
+impl Backend for Gpu {
+    fn name(&self) -> String {
+        self.0.name()
+    }
+
+    fn compile(&self, bindings: &Bindings<'_>) -> Result<Box<dyn Executable>> {
+        let (signature, (machine, target)) = (Signature::of(bindings), self.0.target());
+        let pipeline = signature.lower(target)?;
+        let (module, kernels) = generate(&pipeline, &machine, self.0.is_simulated(), |module, shapes| {
+            Ok((self.0.load(module, shapes.len())?, shapes.into_iter().map(|shape| (shape.slots, shape.lanes)).collect()))
+        })?;
+        Ok(Box::new(run::Compiled { driver: self.0.clone(), signature, pipeline, module, kernels }))
+    }
+
+    fn describe(&self, bindings: &Bindings<'_>, form: Form) -> Result<String> {
+        let (machine, target) = self.0.target();
+        let pipeline = Signature::of(bindings).lower(target)?;
+        match form {
+            Form::Plan => Ok(pipeline.to_string()),
+            _ => generate(&pipeline, &machine, self.0.is_simulated(), |module, _| module.text(form)),
+        }
+    }
+}

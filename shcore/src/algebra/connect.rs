@@ -1,0 +1,175 @@
+//! Joins two graphs, feeding chosen outputs of one to chosen inputs of the other.
+
+use std::collections::HashMap;
+
+use crate::error::{Error, Result};
+use crate::graph::*;
+use crate::sampling::Wrap;
+use crate::scalar::{Constant, Scalar};
+use crate::transform::separate_in_outs;
+
+/// Appends `second` to `graph`. Each pair is the position of an output of `graph` and of the
+/// input of `second` that it feeds.
+pub(super) fn connect(graph: &mut Graph, second: &Graph, pairs: &[(usize, usize)]) -> Result<()> {
+    let mut second = second.clone();
+    separate_in_outs(graph);
+    separate_in_outs(&mut second);
+    number_repeats(graph, &mut second);
+    for &(output, input) in pairs {
+        let (output, input) = (&graph.outputs[output], &second.inputs[input]);
+        let (given, wanted) = (graph.port_type(output), second.port_type(input));
+        if given != wanted {
+            let (output, input) = (output.full_name(), input.full_name());
+            return Err(Error::Compose(format!(
+                "cannot connect output `{output}` ({given}) to input `{input}` ({wanted})"
+            )));
+        }
+    }
+
+    let second = graph.absorb(&second);
+    let outputs = graph.results(graph.main());
+    let links: Vec<(VarId, Slot)> =
+        pairs.iter().map(|&(output, input)| (outputs[output], second.inputs[input].slot)).collect();
+    if links.iter().all(|&(_, slot)| only_main_reads(graph, &second, slot)) {
+        merge_stages(graph, &second, &links);
+    } else {
+        feed_as_textures(graph, &second, &links)?;
+    }
+
+    let unfed = second.inputs.into_iter().filter(|port| links.iter().all(|link| link.1 != port.slot));
+    graph.inputs.extend(unfed);
+    graph.outputs.retain(|port| links.iter().all(|link| Some(link.0) != port.variable()));
+    graph.outputs.splice(..0, second.outputs);
+    graph.uniforms.extend(second.uniforms);
+    graph.order.extend(second.order);
+    graph.math = stricter(graph.math, second.math);
+    Ok(())
+}
+
+fn stricter(a: Math, b: Math) -> Math {
+    match (a, b) {
+        (Math::Exact, _) | (_, Math::Exact) => Math::Exact,
+        (Math::Within(a), Math::Within(b)) => Math::Within(a.min(b)),
+        (Math::Fast, other) | (other, Math::Fast) => other,
+    }
+}
+
+/// Numbers the uses of each function in `second` after its uses in `first`.
+fn number_repeats(first: &Graph, second: &mut Graph) {
+    let mut uses: HashMap<&str, usize> = HashMap::new();
+    for port in [&first.inputs, &first.outputs, &first.uniforms].into_iter().flatten() {
+        let count = uses.entry(&port.function).or_default();
+        *count = port.repeat.max(*count);
+    }
+    for port in [&mut second.inputs, &mut second.outputs, &mut second.uniforms].into_iter().flatten() {
+        port.repeat += uses.get(port.function.as_str()).unwrap_or(&0);
+    }
+}
+
+fn reads(stage: &Stage, var: VarId) -> bool {
+    stage.body.iter().flat_map(Statement::reads).any(|read| read.var == var)
+}
+
+fn only_main_reads(graph: &Graph, second: &Graph, slot: Slot) -> bool {
+    let Slot::Variable(var) = slot else { return false };
+    let inner = &second.order[..second.order.len() - 1];
+    inner.iter().map(|&stage| &graph.stages[stage]).all(|stage| stage.extent != Extent::Input(var) && !reads(stage, var))
+}
+
+/// Runs the first program's last stage at the start of the second's.
+fn merge_stages(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) {
+    let (old, main) = (graph.main(), second.main());
+    graph.order.pop();
+    let mut body = graph.stages.remove(old).map(|stage| stage.body).unwrap_or_default();
+    for &(output, slot) in links {
+        let Slot::Variable(input) = slot else { continue };
+        graph.variables[output].kind = Kind::Temp;
+        graph.variables[input].kind = Kind::Temp;
+        body.push(Statement::copy(graph.whole(input), graph.whole(output)));
+    }
+    graph.stages[main].body.splice(..0, body);
+    for (_, slot) in links {
+        graph.replace_extent(slot.extent(), Extent::Stage(main));
+    }
+    graph.replace_extent(Extent::Stage(old), Extent::Stage(main));
+}
+
+/// Keeps the first program's last stage, and has the second program read its results.
+fn feed_as_textures(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) -> Result<()> {
+    let producer = graph.main();
+    if graph.stages[producer].body.contains(&Statement::Discard) {
+        let name = graph.outputs[0].full_name();
+        return Err(Error::Compose(format!("`{name}` cannot feed a texture, because it may be discarded")));
+    }
+    if graph.stages[producer].extent == Extent::Output {
+        graph.stages[producer].extent = natural_extent(graph, producer);
+    }
+
+    let mut first_channel = 0;
+    for (position, output) in graph.results(producer).into_iter().enumerate() {
+        let ty = graph.variables[output].ty;
+        let texture = Texture { ty, source: Some((producer, first_channel)) };
+        first_channel += ty.len;
+        graph.stages[producer].results.push(output);
+        let fed: Vec<Slot> = links.iter().filter(|link| link.0 == output).map(|link| link.1).collect();
+        if fed.is_empty() {
+            let passed_on = graph.variable(ty.scalar, ty.len, Kind::Output);
+            graph.outputs[position].slot = Slot::Variable(passed_on);
+            read_at_start(graph, second.main(), passed_on, texture.clone());
+        }
+        for slot in fed {
+            match slot {
+                Slot::Texture(id) => graph.textures[id] = texture.clone(),
+                Slot::Variable(input) => {
+                    graph.variables[input].kind = Kind::Temp;
+                    graph.replace_extent(Extent::Input(input), Extent::Stage(producer));
+                    for &stage in &second.order {
+                        if reads(&graph.stages[stage], input) {
+                            read_at_start(graph, stage, input, texture.clone());
+                        }
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The size of the first image that must be as large as `stage`, else the output's.
+fn natural_extent(graph: &Graph, stage: StageId) -> Extent {
+    // A stage made inside another has that one's size, and comes before it in the order.
+    let mut same_size = vec![stage];
+    for &inner in graph.order.iter().rev() {
+        if matches!(graph.stages[inner].extent, Extent::Stage(outer) if same_size.contains(&outer)) {
+            same_size.push(inner);
+        }
+    }
+    let bodies = || same_size.iter().flat_map(|&stage| &graph.stages[stage].body);
+    let by_offset: Vec<TextureId> = bodies()
+        .filter_map(Statement::lookup)
+        .filter(|lookup| lookup.addressing == Addressing::Offset)
+        .map(|lookup| lookup.texture)
+        .collect();
+    let bound = graph.inputs.iter().find(|port| match port.slot {
+        Slot::Variable(var) => same_size.iter().any(|&stage| reads(&graph.stages[stage], var)),
+        Slot::Texture(texture) => by_offset.contains(&texture),
+    });
+    let computed = by_offset.iter().find(|&&texture| {
+        graph.textures[texture].source.is_some_and(|(source, _)| !same_size.contains(&source))
+    });
+    // What an earlier `>>` feeds stands before the inputs that it left over.
+    let computed = computed.map(|&texture| Extent::Texture(texture));
+    computed.or(bound.map(|port| port.slot.extent())).unwrap_or(Extent::Output)
+}
+
+fn read_at_start(graph: &mut Graph, stage: StageId, dest: VarId, texture: Texture) {
+    let texture = graph.textures.insert(texture);
+    let zero = graph.constant(vec![Constant::zero(Scalar::I32)]);
+    let lookup = Lookup { texture, channel: 0, addressing: Addressing::Offset, wrap: Wrap::Clamp };
+    let read = Statement::Assign {
+        dest: graph.whole(dest),
+        action: Action::Lookup(lookup),
+        operands: vec![zero.clone(), zero],
+    };
+    graph.stages[stage].body.insert(0, read);
+}

@@ -1,0 +1,215 @@
+//! Matches the caller's images and values to a program's ports, and checks them.
+
+mod names;
+mod sizes;
+mod uniform;
+
+use smallvec::SmallVec;
+
+use crate::error::{Error, Result};
+use crate::graph::{Graph, Kind, Port};
+use crate::program::Program;
+use crate::scalar::Constant;
+use crate::storage::{Format, Image, ImageMut, Layout, View};
+
+pub use sizes::{Root, Sizes};
+
+/// The number of times that a loop may run for one pixel, unless the caller sets another.
+pub const DEFAULT_ITERATION_LIMIT: u32 = 10_000_000;
+
+/// Something that can be bound to a name.
+pub enum Argument<'a> {
+    /// For an input or a texture.
+    Image(Image<'a>),
+    /// For an output.
+    Target(ImageMut<'a>),
+    /// For a uniform.
+    Numbers(SmallVec<[Constant; 4]>),
+}
+
+/// A program, with what every run must check worked out once.
+pub struct Interface {
+    program: Program,
+    rules: sizes::Rules,
+}
+
+impl Interface {
+    /// Fails if the program could not be built.
+    pub fn new(program: &Program) -> Result<Self> {
+        Ok(Self { program: program.clone(), rules: sizes::Rules::new(program.graph()?)? })
+    }
+
+    /// The program.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The program's graph.
+    pub fn graph(&self) -> &Graph {
+        self.program.graph().expect("an interface is made only for a valid program")
+    }
+
+    /// Starts a run with nothing bound.
+    pub fn arguments(&self) -> Arguments<'_> {
+        let graph = self.graph();
+        Arguments {
+            interface: self,
+            inputs: graph.inputs.iter().map(|_| None).collect(),
+            outputs: graph.outputs.iter().map(|_| None).collect(),
+            uniforms: graph.uniforms.iter().map(|_| None).collect(),
+            iteration_limit: DEFAULT_ITERATION_LIMIT,
+        }
+    }
+}
+
+/// The values of one uniform.
+pub type Values = SmallVec<[Constant; 4]>;
+
+/// What has been bound so far.
+pub struct Arguments<'a> {
+    interface: &'a Interface,
+    inputs: Vec<Option<Image<'a>>>,
+    outputs: Vec<Option<ImageMut<'a>>>,
+    uniforms: Vec<Option<Values>>,
+    /// See [`DEFAULT_ITERATION_LIMIT`].
+    pub iteration_limit: u32,
+}
+
+impl<'a> Arguments<'a> {
+    /// Binds `argument` to the port called `name`, in place of anything bound there before.
+    pub fn bind(&mut self, name: &str, argument: Argument<'a>) -> Result<()> {
+        let graph = self.interface.graph();
+        match argument {
+            Argument::Image(image) => self.inputs[names::find(graph, &graph.inputs, name, "an image to read")?] = Some(image),
+            Argument::Target(image) => self.outputs[names::find(graph, &graph.outputs, name, "an image to write")?] = Some(image),
+            Argument::Numbers(numbers) => {
+                let position = names::find(graph, &graph.uniforms, name, "a value")?;
+                let values = uniform::convert(&numbers, graph.port_type(&graph.uniforms[position]));
+                self.uniforms[position] = Some(values.map_err(|problem| Error::Binding(format!("uniform `{name}`: {problem}")))?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Binds the first output that has no image yet.
+    pub fn bind_next_output(&mut self, image: ImageMut<'a>) -> Result<()> {
+        let Some(free) = self.outputs.iter_mut().find(|output| output.is_none()) else {
+            let ports = names::describe(self.interface.graph());
+            return Err(Error::Binding(format!("there are more images to write than outputs; {ports}")));
+        };
+        *free = Some(image);
+        Ok(())
+    }
+
+    /// Checks that everything is bound, and that all types and sizes fit.
+    pub fn check(self) -> Result<Bindings<'a>> {
+        let graph = self.interface.graph();
+        let inputs = check_images(graph, &graph.inputs, self.inputs, "input")?;
+        let outputs = check_images(graph, &graph.outputs, self.outputs, "output")?;
+        let value = |(port, values): (&Port, Option<Values>)| {
+            let default = || match &graph.variables[port.variable()?].kind {
+                Kind::Uniform(default) => default.as_deref().map(Values::from_slice),
+                _ => None,
+            };
+            values.or_else(default).ok_or_else(|| names::missing(graph, port, "uniform"))
+        };
+        let uniforms = graph.uniforms.iter().zip(self.uniforms).map(value).collect::<Result<Vec<_>>>()?;
+        let (input_sizes, output_sizes) = (inputs.iter().map(|i| i.layout.size), outputs.iter().map(|o| o.layout.size));
+        let sizes = self.interface.rules.resolve(graph, input_sizes, output_sizes, &uniforms, self.iteration_limit)?;
+        Ok(Bindings { inputs, outputs, uniforms, sizes, iteration_limit: self.iteration_limit, interface: self.interface })
+    }
+}
+
+fn check_images<B: AsRef<[u8]>>(
+    graph: &Graph,
+    ports: &[Port],
+    views: Vec<Option<View<B>>>,
+    role: &str,
+) -> Result<Vec<Bound<B>>> {
+    let check = |(port, view): (&Port, Option<View<B>>)| {
+        let view = view.ok_or_else(|| names::missing(graph, port, role))?;
+        let about = |problem: &dyn std::fmt::Display| format!("{role} `{}`: {problem}", names::shortest(graph, port));
+        let layout = view.layout().map_err(|problem| Error::Image(about(&problem)))?;
+        match layout.format.mismatch(graph.port_type(port), role == "input") {
+            Some(problem) => Err(Error::Binding(about(&problem))),
+            None => Ok(Bound { bytes: view.bytes, layout }),
+        }
+    };
+    ports.iter().zip(views).map(check).collect()
+}
+
+/// An image whose layout is known to lie within its bytes.
+pub struct Bound<B> {
+    bytes: B,
+    layout: Layout,
+}
+
+impl<B: AsRef<[u8]>> Bound<B> {
+    /// The whole slice that was bound.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.as_ref()
+    }
+
+    /// Where the samples are in it.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+}
+
+/// Everything that a run needs, checked. Backends rely on these checks for memory safety.
+pub struct Bindings<'a> {
+    interface: &'a Interface,
+    inputs: Vec<Bound<&'a [u8]>>,
+    outputs: Vec<Bound<&'a mut [u8]>>,
+    uniforms: Vec<Values>,
+    sizes: Sizes,
+    iteration_limit: u32,
+}
+
+impl<'a> Bindings<'a> {
+    /// The interface that these were checked against.
+    pub fn interface(&self) -> &'a Interface {
+        self.interface
+    }
+
+    /// The image of each input port. None is empty, unless the outputs are.
+    pub fn inputs(&self) -> &[Bound<&'a [u8]>] {
+        &self.inputs
+    }
+
+    /// The image of each output port.
+    pub fn outputs(&self) -> &[Bound<&'a mut [u8]>] {
+        &self.outputs
+    }
+
+    /// The bytes of one output's image.
+    pub fn output_bytes(&mut self, port: usize) -> &mut [u8] {
+        self.outputs[port].bytes
+    }
+
+    /// The values of each uniform port.
+    pub fn uniforms(&self) -> &[Values] {
+        &self.uniforms
+    }
+
+    /// The size of everything.
+    pub fn sizes(&self) -> &Sizes {
+        &self.sizes
+    }
+
+    /// See [`DEFAULT_ITERATION_LIMIT`].
+    pub fn iteration_limit(&self) -> u32 {
+        self.iteration_limit
+    }
+
+    /// Whether there is no pixel to write.
+    pub fn is_empty(&self) -> bool {
+        self.sizes.of(Root::Output).contains(&0)
+    }
+
+    /// The formats of the inputs, then of the outputs.
+    pub fn formats(&self) -> impl Iterator<Item = Format> {
+        let inputs = self.inputs.iter().map(|image| image.layout.format);
+        inputs.chain(self.outputs.iter().map(|image| image.layout.format))
+    }
+}

@@ -1,0 +1,162 @@
+//! Works out the size of every stage, and checks that nothing would be cropped.
+
+use std::collections::HashSet;
+
+use slotmap::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{Values, names};
+use crate::error::{Error, Result};
+use crate::graph::*;
+use crate::interpret;
+use crate::storage::MAX_SIDE;
+
+/// Where an [`Extent`] gets its size from in the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Root {
+    /// The output images.
+    Output,
+    /// The image at this position among the inputs.
+    Input(usize),
+    /// The results of this stage.
+    Computed(StageId),
+}
+
+impl Root {
+    /// Follows `extent` to its source.
+    pub fn of(graph: &Graph, mut extent: Extent) -> Result<Self> {
+        let port = |slot| graph.inputs.iter().position(|port| port.slot == slot).map(Self::Input);
+        for _ in 0..2 * graph.stages.len() + 2 {
+            let root = match extent {
+                Extent::Output | Extent::Once => Some(Self::Output),
+                Extent::Input(var) => port(Slot::Variable(var)),
+                Extent::Computed(stage) => Some(Self::Computed(stage)),
+                Extent::Stage(stage) => {
+                    extent = graph.stages[stage].extent;
+                    None
+                }
+                Extent::Texture(texture) => {
+                    if let Some((stage, _)) = graph.textures[texture].source {
+                        extent = Extent::Stage(stage);
+                    }
+                    port(Slot::Texture(texture))
+                }
+            };
+            if let Some(root) = root {
+                return Ok(root);
+            }
+        }
+        Err(Error::Invalid("a stage's size depends on itself".into()))
+    }
+}
+
+/// The sizes of one run.
+#[derive(Clone, Debug, Default)]
+pub struct Sizes {
+    output: [usize; 2],
+    inputs: SmallVec<[[usize; 2]; 4]>,
+    computed: Vec<(StageId, [usize; 2])>,
+}
+
+impl Sizes {
+    /// The width and height.
+    pub fn of(&self, root: Root) -> [usize; 2] {
+        match root {
+            Root::Output => self.output,
+            Root::Input(port) => self.inputs[port],
+            Root::Computed(stage) => {
+                self.computed.iter().find(|entry| entry.0 == stage).map_or([0; 2], |entry| entry.1)
+            }
+        }
+    }
+}
+
+/// The sizes that must agree.
+pub(super) struct Rules {
+    /// What is read at its reader's positions, and the reader.
+    equal: Vec<(Root, Root)>,
+}
+
+impl Rules {
+    pub fn new(graph: &Graph) -> Result<Self> {
+        let mut pairs = vec![(Extent::Stage(graph.main()), Extent::Output)];
+        let mut readers = SecondaryMap::new();
+        for &stage in &graph.order {
+            Root::of(graph, Extent::Stage(stage))?;
+            for statement in &graph.stages[stage].body {
+                for read in statement.reads() {
+                    if graph.variables[read.var].kind == Kind::Input {
+                        readers.insert(read.var, ());
+                        pairs.push((Extent::Input(read.var), Extent::Stage(stage)));
+                    }
+                }
+                let by_offset = statement.lookup().filter(|lookup| lookup.addressing == Addressing::Offset);
+                pairs.extend(by_offset.map(|lookup| (Extent::Texture(lookup.texture), Extent::Stage(stage))));
+            }
+        }
+        // In-outs, and inputs that nothing reads, still belong to the last stage.
+        let others = graph.inputs.iter().filter_map(Port::variable).filter(|&var| !readers.contains_key(var));
+        pairs.extend(others.map(|var| (Extent::Input(var), Extent::Output)));
+
+        let mut seen = HashSet::new();
+        let mut equal = Vec::new();
+        for (read, reader) in pairs.into_iter().filter(|&pair| seen.insert(pair)) {
+            equal.push((Root::of(graph, read)?, Root::of(graph, reader)?));
+        }
+        equal.retain(|(read, reader)| read != reader);
+        Ok(Self { equal })
+    }
+
+    pub fn resolve(
+        &self,
+        graph: &Graph,
+        inputs: impl Iterator<Item = [usize; 2]>,
+        mut outputs: impl Iterator<Item = [usize; 2]>,
+        uniforms: &[Values],
+        iteration_limit: u32,
+    ) -> Result<Sizes> {
+        let fail = |problem: String| Err(Error::Binding(problem));
+        let Some(output) = outputs.next() else { return fail("the program has no output".into()) };
+        for (port, size) in graph.outputs[1..].iter().zip(outputs) {
+            if size != output {
+                let (name, first) = (names::shortest(graph, port), names::shortest(graph, &graph.outputs[0]));
+                return fail(format!("output `{name}` is {}, but `{first}` is {}", text(size), text(output)));
+            }
+        }
+
+        let mut sizes = Sizes { output, inputs: inputs.collect(), computed: Vec::new() };
+        let has_pixels = !output.contains(&0);
+        for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent == Extent::Once) {
+            let size = interpret::compute_size(graph, stage, uniforms, &sizes, iteration_limit)?;
+            if has_pixels && size.iter().any(|side| !(1..=MAX_SIDE as i128).contains(side)) {
+                return fail(format!("a stage would be {}; each side must be from 1 to {MAX_SIDE}", text(size)));
+            }
+            sizes.computed.push((stage, size.map(|side| side.max(0) as usize)));
+        }
+
+        let name = |root| match root {
+            Root::Output => "the output".into(),
+            Root::Input(port) => format!("`{}`", names::shortest(graph, &graph.inputs[port])),
+            Root::Computed(_) => "a sized stage".into(),
+        };
+        for &(read, reader) in &self.equal {
+            let empty_stage = !has_pixels && [read, reader].iter().any(|root| matches!(root, Root::Computed(_)));
+            if sizes.of(read) != sizes.of(reader) && !empty_stage {
+                let (size, wanted) = (text(sizes.of(read)), text(sizes.of(reader)));
+                return fail(format!(
+                    "{} is {size}, but must be as large as {}, {wanted}; only `fetch` and `sample` read other sizes",
+                    name(read),
+                    name(reader)
+                ));
+            }
+        }
+        match sizes.inputs.iter().position(|size| has_pixels && size.contains(&0)) {
+            Some(port) => fail(format!("{} is empty, so it cannot be read", name(Root::Input(port)))),
+            None => Ok(sizes),
+        }
+    }
+}
+
+fn text<T: std::fmt::Display>([width, height]: [T; 2]) -> String {
+    format!("{width}x{height}")
+}

@@ -1,0 +1,75 @@
+//! Copies one graph's entities into another, and replaces references to entities.
+
+use slotmap::SecondaryMap;
+
+use super::*;
+
+impl Graph {
+    /// Copies the variables, textures and stages of `other` into this graph's arenas.
+    ///
+    /// Returns a graph with empty arenas that holds `other`'s ports and order under their new ids.
+    pub(crate) fn absorb(&mut self, other: &Graph) -> Graph {
+        let variables = copy_arena(&other.variables, &mut self.variables);
+        let textures = copy_arena(&other.textures, &mut self.textures);
+        let stages = copy_arena(&other.stages, &mut self.stages);
+        for &texture in textures.values() {
+            if let Some((stage, _)) = &mut self.textures[texture].source {
+                *stage = stages[*stage];
+            }
+        }
+        for &stage in stages.values() {
+            let stage = &mut self.stages[stage];
+            stage.results.iter_mut().for_each(|var| *var = variables[*var]);
+            for statement in &mut stage.body {
+                statement.operands_mut().for_each(|operand| operand.var = variables[operand.var]);
+                if let Statement::Assign { action: Action::Lookup(lookup), .. } = statement {
+                    lookup.texture = textures[lookup.texture];
+                }
+            }
+            for extent in stage.extents_mut() {
+                match extent {
+                    Extent::Input(var) => *var = variables[*var],
+                    Extent::Texture(texture) => *texture = textures[*texture],
+                    Extent::Stage(stage) | Extent::Computed(stage) => *stage = stages[*stage],
+                    Extent::Output | Extent::Once => {}
+                }
+            }
+        }
+        let port = |port: &Port| Port {
+            slot: match port.slot {
+                Slot::Variable(var) => Slot::Variable(variables[var]),
+                Slot::Texture(texture) => Slot::Texture(textures[texture]),
+            },
+            ..port.clone()
+        };
+        Graph {
+            order: other.order.iter().map(|&stage| stages[stage]).collect(),
+            inputs: other.inputs.iter().map(port).collect(),
+            outputs: other.outputs.iter().map(port).collect(),
+            uniforms: other.uniforms.iter().map(port).collect(),
+            math: other.math,
+            ..Graph::default()
+        }
+    }
+
+    /// Makes whatever had the size of `old` have the size of `new`.
+    pub(crate) fn replace_extent(&mut self, old: Extent, new: Extent) {
+        let extents = self.stages.values_mut().flat_map(Stage::extents_mut);
+        extents.filter(|extent| **extent == old).for_each(|extent| *extent = new);
+    }
+}
+
+impl Stage {
+    /// Its own extent and those whose sizes it reads.
+    pub(crate) fn extents_mut(&mut self) -> impl Iterator<Item = &mut Extent> {
+        let read = self.body.iter_mut().filter_map(|statement| match statement {
+            Statement::Assign { action: Action::Size(extent, _), .. } => Some(extent),
+            _ => None,
+        });
+        read.chain([&mut self.extent])
+    }
+}
+
+fn copy_arena<K: slotmap::Key, V: Clone>(from: &SlotMap<K, V>, to: &mut SlotMap<K, V>) -> SecondaryMap<K, K> {
+    from.iter().map(|(key, value)| (key, to.insert(value.clone()))).collect()
+}

@@ -1,0 +1,35 @@
+//! What a program can ask about, or do to, the pixel that it is computing.
+
+use super::{IVec2, Val, Vec2, Vector};
+use crate::graph::{Action, Axis, Extent, Statement};
+use crate::record;
+use crate::scalar::Scalar;
+
+pub(super) fn query(action: impl Fn(Axis) -> Action) -> IVec2 {
+    IVec2::from_array(Axis::BOTH.map(|axis| {
+        let mut value = Val::<i32>::ZERO;
+        record::assign(Scalar::I32, value.handles_mut(), action(axis), &[]);
+        value
+    }))
+}
+
+/// The pixel's column and row, from 0 at the top left.
+pub fn coord() -> IVec2 {
+    query(Action::Coord)
+}
+
+/// The width and height that are being computed.
+pub fn size() -> IVec2 {
+    let stage = record::with(|recorder| recorder.stage_id()).unwrap_or_default();
+    query(|axis| Action::Size(Extent::Stage(stage), axis))
+}
+
+/// The pixel's centre as a fraction of the size: `(coord() + 0.5) / size()`.
+pub fn uv() -> Vec2 {
+    (coord().as_vec2() + 0.5) / size().as_vec2()
+}
+
+/// Leaves every output of this pixel as it was.
+pub fn discard() {
+    record::with(|recorder| recorder.guarded(|recorder| recorder.push(Statement::Discard)));
+}

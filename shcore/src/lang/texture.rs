@@ -1,0 +1,115 @@
+//! Images that a program reads at any position, and the stages that compute them.
+
+use std::marker::PhantomData;
+
+use super::position::query;
+use super::{Arg, IVec2, IntoPixel, Pixel, Val, Vec2, Vector, fill, handles, port_types};
+use crate::graph::{Action, Addressing, Extent, Lookup, Slot, StageId, TextureId, Type};
+use crate::record::{self, Handle, Run};
+use crate::sampling::{Filter, Wrap};
+
+/// An image of `P`s that can be read at any position: a bound one, or the result of a [`stage`].
+///
+/// It clamps to its edges and filters linearly, unless [`wrap`](Self::wrap) or
+/// [`filter`](Self::filter) say otherwise.
+#[derive(Clone, Copy)]
+pub struct Texture<P> {
+    handle: Handle,
+    wrap: Wrap,
+    filter: Filter,
+    texel: PhantomData<P>,
+}
+
+impl<P: Pixel> Texture<P> {
+    fn new(stage: Option<StageId>) -> Self {
+        let handle = record::with(|recorder| recorder.texture(&types::<P>(), stage)).unwrap_or(Handle::STRAY);
+        Self { handle, wrap: Wrap::default(), filter: Filter::default(), texel: PhantomData }
+    }
+
+    /// A texture that the caller binds as `name`.
+    pub(crate) fn declare(name: &str) -> Self {
+        let texture = Self::new(None);
+        for ((name, _), id) in port_types::<P>(name).into_iter().zip(texture.ids()) {
+            record::with(|recorder| {
+                let port = recorder.port(name, Slot::Texture(id));
+                recorder.graph.inputs.push(port);
+            });
+        }
+        texture
+    }
+
+    /// The same texture with something else outside its edges.
+    pub fn wrap(self, wrap: Wrap) -> Self {
+        Self { wrap, ..self }
+    }
+
+    /// The same texture with another filter for [`sample`](Self::sample).
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// The texel `dx` to the right of this pixel and `dy` below it.
+    ///
+    /// The texture must have the size that is being computed.
+    pub fn offset(self, dx: impl Arg<Val<i32>, i32>, dy: impl Arg<Val<i32>, i32>) -> P {
+        self.read(Addressing::Offset, IVec2::new(dx, dy).run())
+    }
+
+    /// The texel in a given column and row.
+    pub fn fetch(self, position: IVec2) -> P {
+        self.read(Addressing::Fetch, position.run())
+    }
+
+    /// The filtered value at a position from 0 to 1. Texel `i` has its centre at `(i + 0.5) / size`.
+    pub fn sample(self, uv: Vec2) -> P {
+        if self.filter != Filter::Nearest && types::<P>().iter().any(|ty| !ty.scalar.is_float()) {
+            record::fail("integer texels cannot be blended; use `fetch`, or `.filter(Filter::Nearest)`");
+        }
+        self.read(Addressing::Sample(self.filter), uv.run())
+    }
+
+    /// The width and height.
+    pub fn size(self) -> IVec2 {
+        let extent = self.ids().first().map_or(Extent::Output, |&id| Extent::Texture(id));
+        query(|axis| Action::Size(extent, axis))
+    }
+
+    fn ids(self) -> Vec<TextureId> {
+        record::with(|recorder| recorder.textures(self.handle)).unwrap_or_default()
+    }
+
+    fn read(self, addressing: Addressing, (scalar, position): Run<'_>) -> P {
+        let position = [(scalar, &position[..1]), (scalar, &position[1..])];
+        fill(self.ids().into_iter().zip(types::<P>()).flat_map(|(texture, ty)| {
+            let mut channels = vec![Handle::STRAY; ty.len];
+            let lookup = Lookup { texture, channel: 0, addressing, wrap: self.wrap };
+            record::assign(ty.scalar, &mut channels, Action::Lookup(lookup), &position);
+            channels
+        }))
+    }
+}
+
+fn types<P: Pixel>() -> Vec<Type> {
+    port_types::<P>("").into_iter().map(|port| port.1).collect()
+}
+
+/// A texture of the enclosing size, each of whose texels is computed by `texel`.
+///
+/// Inside, [`coord`](super::coord), [`size`](super::size) and [`uv`](super::uv) refer to the
+/// stage. It may capture textures, host values, and values made of uniforms and sizes.
+pub fn stage<T: IntoPixel>(texel: impl FnOnce() -> T) -> Texture<T::Pixel> {
+    let enclosing = record::with(|recorder| recorder.stage_id()).unwrap_or_default();
+    Texture::new(record_stage(Extent::Stage(enclosing), texel))
+}
+
+/// A [`stage`] of a given size, which may be any expression of sizes and uniforms.
+pub fn stage_sized<T: IntoPixel>(size: IVec2, texel: impl FnOnce() -> T) -> Texture<T::Pixel> {
+    let size = record_stage(Extent::Once, || size).unwrap_or_default();
+    Texture::new(record_stage(Extent::Computed(size), texel))
+}
+
+fn record_stage<T: IntoPixel>(extent: Extent, results: impl FnOnce() -> T) -> Option<StageId> {
+    record::with(|recorder| recorder.open_stage(extent));
+    let (results, types) = (handles(results().into_pixel()), types::<T::Pixel>());
+    record::with(|recorder| recorder.close_stage(&types, &results))
+}

@@ -1,0 +1,32 @@
+//! The graph, language, passes and interpreter of shpix. It uses no LLVM and no `unsafe`.
+//!
+//! Use it through the `shpix` crate. `docs/architecture.md` in the repository is the map.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod algebra;
+pub mod bind;
+mod error;
+pub mod graph;
+pub mod interpret;
+pub mod lang;
+pub mod library;
+pub mod op;
+pub mod plan;
+mod program;
+mod record;
+pub mod sampling;
+mod scalar;
+pub mod simplify;
+pub mod ssa;
+#[doc(hidden)]
+pub mod staging;
+pub mod storage;
+pub mod term;
+mod transform;
+
+pub use error::{Error, Result};
+pub use program::Program;
+pub use scalar::{Constant, Element, Scalar};
+pub use transform::{Splits, Transformer};

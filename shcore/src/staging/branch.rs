@@ -1,0 +1,223 @@
+//! `if`, and the guards around the code that follows a possible exit.
+
+use super::slot::{Slot, Snapshot};
+use super::{OnHost, PerPixel, left_early};
+use crate::lang::{IntoPixel, Pixel, Runs, Val};
+use crate::record::{self, Handle, Merge};
+use crate::scalar::Element;
+
+/// What an `if` can test.
+#[diagnostic::on_unimplemented(
+    message = "expected `bool`, found `{Self}`",
+    label = "a condition must be one `bool`",
+    note = "compare a number with `!= 0`, and reduce a vector of `bool`s with `.any()` or `.all()`"
+)]
+pub trait Condition {
+    type Stage;
+
+    fn into_value(self) -> Result<bool, Handle>;
+}
+
+impl Condition for bool {
+    type Stage = OnHost;
+
+    fn into_value(self) -> Result<bool, Handle> {
+        Ok(self)
+    }
+}
+
+impl Condition for Val<bool> {
+    type Stage = PerPixel;
+
+    fn into_value(self) -> Result<bool, Handle> {
+        Err(self.0)
+    }
+}
+
+/// A recorded branch, and the variables that must follow it.
+#[derive(Default)]
+struct Recorded {
+    before: Snapshot,
+    /// The variables after the first arm, once the second has begun.
+    then: Option<Vec<Vec<Handle>>>,
+    merges: Vec<Merge>,
+}
+
+impl Recorded {
+    fn merge(&mut self, then: &[Handle], otherwise: &[Handle], (scalar, result): (crate::Scalar, &mut [Handle])) {
+        if then == otherwise {
+            result.copy_from_slice(then);
+        } else {
+            self.merges.extend(record::with(|recorder| recorder.merge(scalar, then.to_vec(), otherwise.to_vec(), result)));
+        }
+    }
+}
+
+/// The part that branches and guards share. It does nothing unless the condition is per pixel.
+pub struct Region(Option<Recorded>);
+
+impl Region {
+    /// Whether the variables must be passed to `save`, `switch` and `merge`.
+    pub fn tracks(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Before the first arm.
+    pub fn save(&mut self, slots: Vec<Slot<'_>>) {
+        if let Some(recorded) = &mut self.0 {
+            recorded.before = Snapshot::take(slots).0;
+        }
+    }
+
+    /// Between the arms.
+    pub fn switch(&mut self, slots: Vec<Slot<'_>>) {
+        let Some(recorded) = &mut self.0 else { return };
+        let restore = |((_, now), before): ((_, &mut [Handle]), &Vec<Handle>)| {
+            let then = now.to_vec();
+            now.copy_from_slice(before);
+            then
+        };
+        recorded.then = Some(recorded.before.revisit(slots).runs.into_iter().zip(&recorded.before.runs).map(restore).collect());
+    }
+
+    /// After the last arm.
+    pub fn merge(&mut self, slots: Vec<Slot<'_>>) {
+        let Some(recorded) = &mut self.0 else { return };
+        let runs = recorded.before.revisit(slots).runs;
+        let (then, before) = (recorded.then.take(), std::mem::take(&mut recorded.before.runs));
+        let has_else = then.is_some();
+        for (run, other) in runs.into_iter().zip(then.unwrap_or(before)) {
+            let now = run.1.to_vec();
+            if has_else { recorded.merge(&other, &now, run) } else { recorded.merge(&now, &other, run) }
+        }
+    }
+
+    /// Closes the region around a value that only one arm gives.
+    pub fn close<T>(mut self, value: Option<T>) -> Option<T> {
+        if let Some(recorded) = self.0.take() {
+            record::with(|recorder| recorder.close_branch(recorded.merges));
+        }
+        value
+    }
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        if self.tracks() {
+            left_early();
+        }
+    }
+}
+
+/// Opens regions for the pixels that have taken no exit.
+pub struct Guard;
+
+impl Guard {
+    pub fn open() -> Region {
+        Region((record::with(|recorder| recorder.open_guard()) == Some(true)).then(Recorded::default))
+    }
+}
+
+/// An `if`. A host condition runs one arm, and a per-pixel one runs both.
+pub struct Branch<S> {
+    pub region: Region,
+    taken: Option<bool>,
+    stage: std::marker::PhantomData<S>,
+}
+
+impl<S> Branch<S> {
+    pub fn open(condition: impl Condition<Stage = S>) -> Self {
+        let taken = match condition.into_value() {
+            Ok(taken) => Some(taken),
+            Err(handle) => match record::with(|recorder| recorder.open_branch(handle)) {
+                Some(()) => None,
+                None => Some(Val::<bool>::from_handle(handle).to_host().unwrap_or_default()),
+            },
+        };
+        Self { region: Region(taken.is_none().then(Recorded::default)), taken, stage: std::marker::PhantomData }
+    }
+
+    pub fn enter_then(&self) -> bool {
+        self.taken != Some(false)
+    }
+
+    pub fn enter_else(&self) -> bool {
+        if self.taken.is_none() {
+            record::with(|recorder| recorder.open_else());
+        }
+        self.taken != Some(true)
+    }
+
+    /// The value of the whole `if`. An arm that every pixel has left gives `None`.
+    pub fn join<A, B>(mut self, then: Option<A>, otherwise: Option<B>) -> Option<S::Value>
+    where
+        S: Join<A, B>,
+    {
+        let value = S::join(&mut self.region, then, otherwise);
+        self.region.close(value)
+    }
+}
+
+/// How the values of two arms become one.
+#[diagnostic::on_unimplemented(
+    message = "the arms have different types: `{A}` and `{B}`",
+    label = "every arm must give the same type"
+)]
+pub trait Join<A, B> {
+    type Value;
+
+    fn join(region: &mut Region, then: Option<A>, otherwise: Option<B>) -> Option<Self::Value>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A> Join<A, A> for OnHost {
+    type Value = A;
+
+    fn join(_: &mut Region, then: Option<A>, otherwise: Option<A>) -> Option<A> {
+        then.or(otherwise)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Join<T, Val<T>> for OnHost {
+    type Value = Val<T>;
+
+    fn join(_: &mut Region, then: Option<T>, otherwise: Option<Val<T>>) -> Option<Val<T>> {
+        then.map(Val::from).or(otherwise)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Join<Val<T>, T> for OnHost {
+    type Value = Val<T>;
+
+    fn join(_: &mut Region, then: Option<Val<T>>, otherwise: Option<T>) -> Option<Val<T>> {
+        then.or(otherwise.map(Val::from))
+    }
+}
+
+impl<P: Pixel, A: IntoPixel<Pixel = P>, B: IntoPixel<Pixel = P>> Join<A, B> for PerPixel {
+    type Value = P;
+
+    fn join(region: &mut Region, then: Option<A>, otherwise: Option<B>) -> Option<P> {
+        match (then.map(A::into_pixel), otherwise.map(B::into_pixel), &mut region.0) {
+            (Some(mut then), Some(mut result), Some(recorded)) => {
+                for (then, run) in Runs::of(&mut then).runs.into_iter().zip(Runs::of(&mut result).runs) {
+                    let otherwise = run.1.to_vec();
+                    recorded.merge(then.1, &otherwise, run);
+                }
+                Some(result)
+            }
+            (then, otherwise, _) => then.or(otherwise),
+        }
+    }
+}
+
+/// The value of a build-time choice in which one arm may be a host number and one a pixel value.
+pub fn either<A, B>(choice: Result<A, B>) -> <OnHost as Join<A, B>>::Value
+where
+    OnHost: Join<A, B>,
+{
+    let (then, otherwise) = choice.map_or_else(|otherwise| (None, Some(otherwise)), |then| (Some(then), None));
+    OnHost::join(&mut Region(None), then, otherwise).expect("one arm has a value")
+}

@@ -1,0 +1,176 @@
+//! `array[index]`, where the index may be a pixel value. Such an index is clamped.
+
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+use super::{OnHost, PerPixel};
+use crate::graph::Action;
+use crate::lang::{Arg, IntElement, IntoPixel, Numeric, Pixel, Runs, Tuple, Val, Vector, fill, handles};
+use crate::op::Op;
+use crate::record::{self, Handle};
+use crate::scalar::{Constant, Element, Scalar};
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be indexed by `{I}`",
+    label = "an index must be a `usize`, or a pixel integer for an array of numbers or vectors"
+)]
+pub trait At<I, Marker> {
+    type Found<'a>: Deref where Self: 'a, I: 'a;
+
+    fn shpix_at(&self, index: I) -> Self::Found<'_>;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be changed at an index of type `{I}`",
+    label = "a pixel index needs an array of pixel values, declared with `let mut`"
+)]
+pub trait AtMut<I, Marker> {
+    type Found<'a>: DerefMut where Self: 'a, I: 'a;
+
+    fn shpix_at_mut(&mut self, index: I) -> Self::Found<'_>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Index<I> + ?Sized, I> At<I, OnHost> for T {
+    type Found<'a> = &'a T::Output where T: 'a, I: 'a;
+
+    #[track_caller]
+    fn shpix_at(&self, index: I) -> &T::Output {
+        &self[index]
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IndexMut<I> + ?Sized, I> AtMut<I, OnHost> for T {
+    type Found<'a> = &'a mut T::Output where T: 'a, I: 'a;
+
+    #[track_caller]
+    fn shpix_at_mut(&mut self, index: I) -> &mut T::Output {
+        &mut self[index]
+    }
+}
+
+macro_rules! containers {
+    ($([$($generics:tt)*] $ty:ty, $element:ty, |$this:ident| $slice:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<U: IntElement, $($generics)*> At<Val<U>, PerPixel> for $ty where $element: IntoPixel + Copy {
+            type Found<'a> = Box<<$element as IntoPixel>::Pixel> where Self: 'a;
+
+            fn shpix_at(&self, index: Val<U>) -> Self::Found<'_> {
+                let $this = self;
+                Box::new(read(&$slice, clamped(index, $slice.len())))
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<U: IntElement, $($generics)*> AtMut<Val<U>, PerPixel> for $ty where $element: Pixel {
+            type Found<'a> = Entry<'a, $element> where Self: 'a;
+
+            fn shpix_at_mut(&mut self, index: Val<U>) -> Self::Found<'_> {
+                let $this = self;
+                let index = clamped(index, $slice.len());
+                Entry { value: read(&$slice, index), elements: &mut $slice, index }
+            }
+        }
+    )*};
+}
+
+containers! {
+    [X] [X], X, |this| this[..];
+    [X, const N: usize] [X; N], X, |this| this[..];
+    [X] Vec<X>, X, |this| this[..];
+    [T: Element, const N: usize] Tuple<T, N>, Val<T>, |this| this.0;
+}
+
+/// `slice.swap(a, b)`.
+pub trait Swap<A, B, Marker> {
+    fn shpix_swap(&mut self, a: A, b: B);
+}
+
+impl<X> Swap<usize, usize, OnHost> for [X] {
+    #[track_caller]
+    fn shpix_swap(&mut self, a: usize, b: usize) {
+        self.swap(a, b);
+    }
+}
+
+impl<P: Pixel, B: Arg<Val<usize>, usize>> Swap<Val<usize>, B, PerPixel> for [P] {
+    fn shpix_swap(&mut self, a: Val<usize>, b: B) {
+        let b: Val<usize> = b.spread();
+        let (first, second) = (*self.shpix_at(a), *self.shpix_at(b));
+        *self.shpix_at_mut(a) = second;
+        *self.shpix_at_mut(b) = first;
+    }
+}
+
+impl<P: Pixel> Swap<usize, Val<usize>, PerPixel> for [P] {
+    fn shpix_swap(&mut self, a: usize, b: Val<usize>) {
+        self.shpix_swap(b, a);
+    }
+}
+
+fn clamped<U: IntElement>(index: Val<U>, len: usize) -> Val<i32> {
+    let last = (len as i128 - 1).clamp(0, U::SCALAR.int_range().1);
+    index.clamp(Val::ZERO, U::from_constant(Constant::int(U::SCALAR, last))).cast()
+}
+
+fn read<X: IntoPixel + Copy>(elements: &[X], index: Val<i32>) -> X::Pixel {
+    let mut result = X::Pixel::zeroed();
+    if elements.is_empty() {
+        record::fail("this indexes an empty array");
+        return result;
+    }
+    let scalars: Vec<Scalar> = Runs::of(&mut result).runs.iter().flat_map(|run| run.1.iter().map(|_| run.0)).collect();
+    let elements: Vec<Vec<Handle>> = elements.iter().map(|&element| handles(element.into_pixel())).collect();
+    let mut matches: Vec<Val<bool>> = Vec::new();
+    fill(scalars.into_iter().enumerate().map(|(component, scalar)| {
+        let column = elements.iter().map(|element| element[component]);
+        let mut found = [elements[0][component]];
+        if let Some(table) = column.clone().map(|handle| handle.as_constant(scalar)).collect() {
+            record::assign(scalar, &mut found, Action::Table(table), &[index.run()]);
+            return found[0];
+        }
+        matches.extend((matches.len()..elements.len()).map(|position| index.cmpeq(position as i32)));
+        for (candidate, is_it) in column.zip(&matches).skip(1) {
+            replace_if(*is_it, scalar, &[candidate], &mut found);
+        }
+        found[0]
+    }))
+}
+
+fn replace_if(condition: Val<bool>, scalar: Scalar, new: &[Handle], place: &mut [Handle]) {
+    let old = place.to_vec();
+    record::assign(scalar, place, Action::Map(Op::Select), &[condition.run(), (scalar, new), (scalar, &old)]);
+}
+
+/// An element at a pixel index. It is written back when the statement ends.
+pub struct Entry<'a, P: Pixel> {
+    elements: &'a mut [P],
+    index: Val<i32>,
+    value: P,
+}
+
+impl<P: Pixel> Deref for Entry<'_, P> {
+    type Target = P;
+
+    fn deref(&self) -> &P {
+        &self.value
+    }
+}
+
+impl<P: Pixel> DerefMut for Entry<'_, P> {
+    fn deref_mut(&mut self) -> &mut P {
+        &mut self.value
+    }
+}
+
+impl<P: Pixel> Drop for Entry<'_, P> {
+    fn drop(&mut self) {
+        let new = Runs::of(&mut self.value);
+        for (position, element) in self.elements.iter_mut().enumerate() {
+            let is_it = self.index.cmpeq(position as i32);
+            for ((scalar, new), (_, place)) in new.runs.iter().zip(Runs::of(element).runs) {
+                replace_if(is_it, *scalar, new, place);
+            }
+        }
+    }
+}

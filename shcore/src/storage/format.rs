@@ -1,0 +1,79 @@
+//! The conversion between stored samples and values.
+
+use crate::graph::Type;
+use crate::scalar::{Constant, Scalar};
+use crate::term::Term;
+
+/// Everything about an image that a kernel is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Format {
+    /// The type of a sample.
+    pub sample: Scalar,
+    /// How many of an integer sample's bits are used.
+    pub bits: u32,
+    /// The samples in a pixel.
+    pub channels: usize,
+    /// Whether each channel is a plane of its own.
+    pub planar: bool,
+    /// Whether integer samples keep their values when they meet floats.
+    pub raw: bool,
+}
+
+impl Format {
+    /// The greatest legal value of an integer sample.
+    pub fn max(self) -> i128 {
+        (1 << self.bits) - 1
+    }
+
+    /// Why a program cannot read or write this storage as `ty`, if it cannot.
+    pub(crate) fn mismatch(self, ty: Type, reading: bool) -> Option<String> {
+        let (sample, scalar) = (self.sample, ty.scalar);
+        if self.channels != ty.len {
+            let plural = if self.channels == 1 { "" } else { "s" };
+            Some(format!("the image has {} channel{plural}, but the program's {ty} has {}", self.channels, ty.len))
+        } else if !reading {
+            None
+        } else if sample.is_float() && !scalar.is_float() {
+            Some(format!("{sample} samples cannot be read as {scalar}; declare a float"))
+        } else if sample.is_float() && scalar.bits() < sample.bits() {
+            Some(format!("{sample} samples do not fit the program's {scalar}"))
+        } else if !scalar.is_float() && scalar.int_range().1 < self.max() {
+            Some(format!("{}-bit samples do not fit the program's {scalar}", self.bits))
+        } else {
+            None
+        }
+    }
+
+    /// The value of type `to` that a stored sample stands for.
+    pub fn decode(self, sample: Term<'_>, to: Scalar) -> Term<'_> {
+        let legal = if self.bits < self.sample.bits() { sample.min(self.max()) } else { sample };
+        if self.sample.is_float() || !to.is_float() || self.raw {
+            return legal.cast(to);
+        }
+        // Each of these is wide enough that its own rounding cannot show in the result.
+        match (to, self.bits) {
+            (Scalar::F32, ..=24) | (Scalar::F16, ..=12) => (legal.cast(Scalar::F32) / self.max()).cast(to),
+            (Scalar::F32, _) => (legal.cast(Scalar::F64) * (2f64.powi(-32) + 2f64.powi(-65))).cast(to),
+            _ => (legal.cast(Scalar::F64) / self.max()).cast(to),
+        }
+    }
+
+    /// The sample that stores `value`.
+    pub fn encode(self, value: Term<'_>) -> Term<'_> {
+        let ty = value.ty();
+        if self.sample.is_float() {
+            value.cast(self.sample)
+        } else if ty == Scalar::Bool {
+            let white = if self.raw { 1 } else { self.max() };
+            value.select(white, value.constant(Constant::zero(self.sample)))
+        } else if ty.is_int() {
+            value.max(0).min(self.max().min(ty.int_range().1)).cast(self.sample)
+        } else {
+            let wide = self.bits > 16;
+            let value = value.cast(if wide { Scalar::F64 } else { ty.max(Scalar::F32) });
+            let scaled = if self.raw { value } else { value * self.max() };
+            let whole = scaled.greater(0).lesser(self.max()).round_even();
+            whole.cast_in_range(if wide { Scalar::U32 } else { Scalar::I32 }).cast(self.sample)
+        }
+    }
+}

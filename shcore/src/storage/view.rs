@@ -1,0 +1,183 @@
+//! Borrowed pixels and the description of how they lie in memory.
+
+use half::f16;
+
+use super::Format;
+use crate::error::{Error, Result};
+use crate::scalar::{Element, Scalar};
+
+/// The greatest width or height. It keeps sums of coordinates and offsets within an `i32`.
+pub const MAX_SIDE: usize = 1 << 28;
+
+/// A type that images store.
+pub trait Sample: Element + bytemuck::Pod {}
+
+impl Sample for u8 {}
+impl Sample for u16 {}
+impl Sample for u32 {}
+impl Sample for f16 {}
+impl Sample for f32 {}
+
+/// Borrowed pixels: an [`Image`] to read or an [`ImageMut`] to write.
+///
+/// The description is checked when a kernel runs, and nothing is copied.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct View<B> {
+    pub(crate) bytes: B,
+    format: Format,
+    size: [usize; 2],
+    stride: Option<usize>,
+    plane_stride: Option<usize>,
+    /// The origin and size of the part in view, or `Err` after a crop that did not fit.
+    window: Result<[usize; 4], [usize; 4]>,
+}
+
+/// Pixels that a kernel reads.
+pub type Image<'a> = View<&'a [u8]>;
+
+/// Pixels that a kernel writes.
+pub type ImageMut<'a> = View<&'a mut [u8]>;
+
+impl<'a> Image<'a> {
+    /// Rows of interleaved pixels, one right after another.
+    pub fn new<T: Sample>(samples: &'a [T], width: usize, height: usize, channels: usize) -> Self {
+        Self::describe(bytemuck::cast_slice(samples), T::SCALAR, [width, height], channels)
+    }
+}
+
+impl<'a> ImageMut<'a> {
+    /// Rows of interleaved pixels, one right after another.
+    pub fn new<T: Sample>(samples: &'a mut [T], width: usize, height: usize, channels: usize) -> Self {
+        Self::describe(bytemuck::cast_slice_mut(samples), T::SCALAR, [width, height], channels)
+    }
+
+    /// The same pixels, borrowed for a shorter time.
+    pub fn reborrow(&mut self) -> ImageMut<'_> {
+        let Self { format, size, stride, plane_stride, window, .. } = *self;
+        View { bytes: self.bytes, format, size, stride, plane_stride, window }
+    }
+}
+
+impl<B: AsRef<[u8]>> View<B> {
+    fn describe(bytes: B, sample: Scalar, size: [usize; 2], channels: usize) -> Self {
+        let format = Format { sample, bits: sample.bits(), channels, planar: false, raw: false };
+        Self { bytes, format, size, stride: None, plane_stride: None, window: Ok([0, 0, size[0], size[1]]) }
+    }
+
+    /// Rows start this many samples apart. What lies between them is never touched.
+    pub fn stride(self, samples: usize) -> Self {
+        Self { stride: Some(samples), ..self }
+    }
+
+    /// Each channel is a whole plane, and each plane follows the rows of the one before.
+    pub fn planar(mut self) -> Self {
+        self.format.planar = true;
+        self
+    }
+
+    /// Each channel is a whole plane, and planes start this many samples apart.
+    pub fn plane_stride(self, samples: usize) -> Self {
+        Self { plane_stride: Some(samples), ..self.planar() }
+    }
+
+    /// `u16` samples use only their low 9 to 16 bits.
+    pub fn bits(mut self, bits: u32) -> Self {
+        self.format.bits = bits;
+        self
+    }
+
+    /// Integer samples are not scaled to and from the range 0 to 1.
+    pub fn raw(mut self) -> Self {
+        self.format.raw = true;
+        self
+    }
+
+    /// Only this rectangle, as an image of its own.
+    pub fn crop(mut self, x: usize, y: usize, width: usize, height: usize) -> Self {
+        self.window = self.window.and_then(|[left, top, old_width, old_height]| {
+            let fits = x <= old_width && width <= old_width - x && y <= old_height && height <= old_height - y;
+            if fits { Ok([left + x, top + y, width, height]) } else { Err([x, y, width, height]) }
+        });
+        self
+    }
+
+    /// Checks the description against the memory.
+    pub fn layout(&self) -> Result<Layout> {
+        self.check().map_err(Error::Image)
+    }
+
+    fn check(&self) -> Result<Layout, String> {
+        let Format { sample, bits, channels, planar, .. } = self.format;
+        let [width, height] = self.size;
+        if width.max(height) > MAX_SIDE {
+            return Err(format!("{width}x{height} is too large; a side can have {MAX_SIDE} pixels"));
+        }
+        if channels == 0 || channels > u16::MAX.into() {
+            return Err(format!("an image cannot have {channels} channels"));
+        }
+        if bits != sample.bits() && !(sample == Scalar::U16 && (9..16).contains(&bits)) {
+            return Err(format!("{sample} samples cannot have {bits} bits; u16 takes 9 to 16"));
+        }
+        let [x, y, crop_width, crop_height] = self
+            .window
+            .map_err(|[x, y, width, height]| format!("the {width}x{height} crop at ({x}, {y}) leaves the image"))?;
+
+        // Sizes in samples, as u128 so that no stride can overflow.
+        let (step, planes) = if planar { (1, channels) } else { (channels, 1) };
+        let row = width as u128 * step as u128;
+        let stride = self.stride.map_or(row, |stride| stride as u128);
+        if stride < row {
+            return Err(format!("the stride of {stride} samples is less than a row of {row}"));
+        }
+        let plane = stride * (height as u128).saturating_sub(1) + row;
+        let plane_stride = self.plane_stride.map_or(stride * height as u128, |stride| stride as u128);
+        let empty = width == 0 || height == 0;
+        if planes > 1 && plane_stride < plane && !empty {
+            return Err(format!("planes of {plane} samples overlap at a stride of {plane_stride}"));
+        }
+        let needed = if empty { 0 } else { plane_stride * (planes as u128 - 1) + plane };
+        let present = self.bytes.as_ref().len() / sample.bytes();
+        if needed > present as u128 {
+            return Err(format!(
+                "the slice has {present} samples, but {width}x{height} pixels of {channels} at a stride of {stride} need {needed}"
+            ));
+        }
+
+        // A stride that is never stepped over may be any number, so it is not passed on.
+        let bytes = |samples: u128| samples as usize * sample.bytes();
+        let row_stride = bytes(if height > 1 && !empty { stride } else { row });
+        Ok(Layout {
+            format: Format { planar: planes > 1, ..self.format },
+            size: [crop_width, crop_height],
+            offset: if crop_width == 0 || crop_height == 0 { 0 } else { y * row_stride + bytes(x as u128 * step as u128) },
+            row_stride,
+            plane_stride: if planes > 1 && !empty { bytes(plane_stride) } else { 0 },
+        })
+    }
+}
+
+/// Where the samples of an image are, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// What the samples are.
+    pub format: Format,
+    /// The width and height.
+    pub size: [usize; 2],
+    /// The position of the first sample.
+    pub offset: usize,
+    /// The distance between rows.
+    pub row_stride: usize,
+    /// The distance between planes.
+    pub plane_stride: usize,
+}
+
+impl Layout {
+    /// The bytes of one sample.
+    pub fn sample(&self, x: usize, y: usize, channel: usize) -> std::ops::Range<usize> {
+        let Format { sample, channels, planar, .. } = self.format;
+        let within = if planar { channel * self.plane_stride + x * sample.bytes() } else { (x * channels + channel) * sample.bytes() };
+        let start = self.offset + y * self.row_stride + within;
+        start..start + sample.bytes()
+    }
+}

@@ -1,0 +1,107 @@
+//! `if`, `&&` and `||`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, ExprIf};
+
+use super::Rewriter;
+use super::conversions::mixes_literals;
+use super::exits::diverges;
+use super::scope::Access;
+use super::slots::Slots;
+use crate::tokens::{code, support};
+
+/// Whether a condition binds a pattern, which only a host value can match.
+pub fn binds(condition: &Expr) -> bool {
+    match condition {
+        Expr::Let(_) => true,
+        Expr::Binary(both) => matches!(both.op, BinOp::And(_)) && (binds(&both.left) || binds(&both.right)),
+        _ => false,
+    }
+}
+
+impl Rewriter {
+    pub(super) fn if_expr(&mut self, each: &ExprIf) -> TokenStream {
+        if binds(&each.cond) {
+            return self.host_if(each);
+        }
+        let then = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: each.then_branch.clone() });
+        self.branch(each.if_token.span, &each.cond, &then, each.else_branch.as_ref().map(|(_, arm)| &**arm))
+    }
+
+    pub(super) fn branch(&mut self, span: Span, condition: &Expr, then: &Expr, otherwise: Option<&Expr>) -> TokenStream {
+        let start = self.mark();
+        let test = self.place(condition, Access::Read);
+        let condition_leaves = self.leaves(start);
+        let mark = self.mark();
+        let mut arm = |arm: Option<&Expr>, enter: TokenStream| {
+            let region = self.region(span, |this| arm.map_or(code!(span => ()), |arm| this.expr(arm)));
+            let unit = (otherwise.is_none() || arm.is_some_and(diverges)).then(|| quote!(: ::core::option::Option<()>));
+            code!(span => #unit = if branch.#enter() { #region } else { ::core::option::Option::None })
+        };
+        let (first, second) = (arm(Some(then), quote!(enter_then)), arm(otherwise, quote!(enter_else)));
+        if condition_leaves {
+            self.refuse_change_after_exit(start, condition);
+        }
+
+        let (Slots { declare, checks, list, decide }, support) = (self.slots(mark, usize::MAX), support(condition.span()));
+        let visit = |step: TokenStream| code!(span => if branch.region.tracks() { branch.region.#step(::std::vec![#list]); });
+        let (save, switch, merge) = (visit(quote!(save)), otherwise.map(|_| visit(quote!(switch))), visit(quote!(merge)));
+        let value = match (diverges(then), otherwise.is_some_and(diverges)) {
+            (true, true) => {
+                let jump = self.jump(mark, span);
+                code!(span => branch.region.close(then.or(otherwise)); #jump)
+            }
+            (true, false) => self.or_jump(mark, span, code!(span => branch.region.close(then.and(::core::option::Option::None).or(otherwise)))),
+            (false, true) => self.or_jump(mark, span, code!(span => branch.region.close(otherwise.and(::core::option::Option::None).or(then)))),
+            (false, false) => self.or_jump(mark, span, code!(span => branch.join(then, otherwise))),
+        };
+        code!(span => {
+            let mut branch = #support::Branch::open(#test);
+            #declare
+            if branch.region.tracks() { #checks }
+            #save
+            let then #first;
+            #switch
+            let otherwise #second;
+            #merge
+            #decide
+            #value
+        })
+    }
+
+    /// An `if` that stays Rust's own, around arms that are pixel code.
+    pub(super) fn host_if(&mut self, each: &ExprIf) -> TokenStream {
+        let (scope, span) = (self.bindings.len(), each.if_token.span);
+        let mut prologue = TokenStream::new();
+        let condition = self.host_condition(&each.cond, &mut prologue);
+        let then = self.block(&each.then_branch);
+        self.bindings.truncate(scope);
+        let Some((_, arm)) = &each.else_branch else { return code!(span => if #condition { #prologue #then }) };
+        let otherwise = self.expr(arm);
+        let first = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: each.then_branch.clone() });
+        if mixes_literals([&first, &**arm]) && !diverges(&first) && !diverges(arm) {
+            let support = support(span);
+            code!(span => #support::either(if #condition { #prologue ::core::result::Result::Ok(#then) } else { ::core::result::Result::Err(#otherwise) }))
+        } else {
+            code!(span => if #condition { #prologue #then } else { #otherwise })
+        }
+    }
+
+    fn host_condition(&mut self, condition: &Expr, prologue: &mut TokenStream) -> TokenStream {
+        match condition {
+            Expr::Let(each) => {
+                let (alias, value) = (self.alias_of(&each.expr), self.place(&each.expr, Access::Value));
+                let mut pattern = (*each.pat).clone();
+                prologue.extend(self.bind(&mut pattern, alias));
+                code!(each.span() => let #pattern = #value)
+            }
+            Expr::Binary(both) if binds(condition) => {
+                let (left, right) = (self.host_condition(&both.left, prologue), self.host_condition(&both.right, prologue));
+                code!(both.op.span() => #left && #right)
+            }
+            _ => self.place(condition, Access::Read).into_token_stream(),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Loops: those that are recorded once, and those that are unrolled at build time.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::spanned::Spanned;
+use syn::{Block, Expr, ExprForLoop, ExprLoop, ExprWhile, RangeLimits, parse_quote_spanned};
+
+use super::branch::binds;
+use super::exits::Kind;
+use super::scope::{Access, Alias};
+use super::slots::Slots;
+use super::{Mark, Rewriter};
+use crate::tokens::{any_word, code, hidden, peel, support};
+
+/// A loop's body, with the labels around it.
+struct Iteration {
+    /// An `Option<()>`, which is `None` if no pixel is left in the loop.
+    tokens: TokenStream,
+    /// The variable for the label that `break` leaves for, if any does.
+    break_label: Option<syn::Ident>,
+    /// Whether some exit ends the loop.
+    ends_early: bool,
+}
+
+impl Rewriter {
+    pub(super) fn while_loop(&mut self, each: &ExprWhile, host: bool) -> TokenStream {
+        let (label, condition, body) = (&each.label, &each.cond, &each.body);
+        let span = hidden(each.while_token.span);
+        let test = syn::ExprIf { cond: condition.clone(), ..parse_quote_spanned!(span=> if true #body else { break }) };
+        let mut plain: ExprLoop = parse_quote_spanned!(span=> #label loop {});
+        plain.body.stmts.push(syn::Stmt::Expr(Expr::If(test), None));
+        self.plain_loop(&plain, host || binds(condition))
+    }
+
+    pub(super) fn plain_loop(&mut self, each: &ExprLoop, host: bool) -> TokenStream {
+        let (mark, span) = (self.mark(), each.loop_token.span);
+        let iteration = self.iteration(each.label.as_ref(), &each.body);
+        let repeated = if host {
+            let (step, support) = (self.guard(mark, usize::MAX, span, iteration.tokens.clone()), support(span));
+            code!(span => while (#step).is_some() && !#support::gives_up() {})
+        } else {
+            self.recorded(mark, span, &iteration, false)
+        };
+        let Some(label) = iteration.break_label else {
+            let jump = self.jump(mark, span);
+            return code!(span => { #repeated #jump });
+        };
+        let (value, support) = (self.or_jump(mark, span, code!(span => #label.close(::core::option::Option::None))), support(span));
+        code!(span => { let mut #label = #support::Label::open(); #repeated #value })
+    }
+
+    pub(super) fn for_loop(&mut self, each: &ExprForLoop, host: bool) -> TokenStream {
+        let (start, span, support) = (self.mark(), each.for_token.span, support(each.for_token.span));
+        let counter = if host { None } else { self.counter(&each.expr) };
+        let source = counter.clone().unwrap_or_else(|| self.expr(&each.expr));
+        let effect = self.iterator_effect(start, &each.expr);
+        if self.leaves(start) {
+            self.error(&each.expr, "what a loop runs over cannot `break`, `continue` or `return`; give it a `let` of its own first");
+        }
+
+        let mark = self.mark();
+        let alias = if counter.is_some() { Alias::No } else { self.alias_of(&each.expr) };
+        let mut pattern = (*each.pat).clone();
+        // The pattern is bound outside the guard, so that what it borrows follows the guard.
+        let variables = self.bind(&mut pattern, alias);
+        let inside = self.mark();
+        let iteration = self.iteration(each.label.as_ref(), &each.body);
+        let repeated = if counter.is_some() {
+            let tokens = &iteration.tokens;
+            let tokens = code!(span => { let #pattern = counter.current; #variables #tokens });
+            let recorded = self.recorded(mark, span, &Iteration { tokens, break_label: None, ends_early: false }, true);
+            code!(span => let mut counter = #source; #recorded)
+        } else if iteration.ends_early {
+            let step = self.guard(inside, mark.bindings, span, iteration.tokens.clone());
+            code!(span =>
+                let has_effect = #effect;
+                for #pattern in #source {
+                    if has_effect { #support::before_iterator_effect(); }
+                    #variables
+                    last = #step;
+                    if last.is_none() || #support::gives_up() { break; }
+                }
+            )
+        } else {
+            let tokens = &iteration.tokens;
+            code!(span => for #pattern in #source { #variables let _ = #tokens; })
+        };
+        self.bindings.truncate(mark.bindings);
+
+        let (open, last) = match &iteration.break_label {
+            Some(label) => (code!(span => let mut #label = #support::Label::<()>::open();), code!(span => #label.close(last.map(|()| #support::Probe(()).carried())))),
+            None => (quote!(), code!(span => last)),
+        };
+        let value = self.or_jump(mark, span, last);
+        code!(span => { #[allow(unused_mut)] let mut last = ::core::option::Option::Some(()); #open #repeated #value })
+    }
+
+    fn iteration(&mut self, label: Option<&syn::Label>, body: &Block) -> Iteration {
+        let (mark, span, support) = (self.mark(), body.span(), support(body.span()));
+        self.open_target(Kind::Break, label);
+        self.open_target(Kind::Continue, label);
+        let region = self.region(span, |this| this.block(body));
+        let (next, end) = (self.close_target(), self.close_target());
+        let variable = next.variable;
+        let tokens = if next.used {
+            code!(span => {
+                let mut #variable = #support::Label::<()>::open();
+                let last: ::core::option::Option<()> = #region;
+                #variable.close(last.map(|()| #support::Probe(()).carried()))
+            })
+        } else {
+            code!(span => { let last: ::core::option::Option<()> = #region; last })
+        };
+        Iteration { tokens, ends_early: end.used || self.leaves(mark), break_label: end.used.then_some(end.variable) }
+    }
+
+    /// Statements that record a loop. If it is `counted`, a variable `counter` controls it.
+    fn recorded(&mut self, mark: Mark, span: Span, iteration: &Iteration, counted: bool) -> TokenStream {
+        let (Slots { declare, checks, mut list, decide }, support) = (self.slots(mark, usize::MAX), support(span));
+        let (mut enter, mut more) = (quote!(::core::option::Option::None), quote!(::core::option::Option::None));
+        if counted {
+            list.extend(code!(span => counter.slot()));
+            (enter, more) = (code!(span => counter.not_empty()), code!(span => counter.advance()));
+        }
+        let body = &iteration.tokens;
+        code!(span =>
+            #declare
+            #checks
+            let enter = #enter;
+            let recording = #support::Loop::open(::std::vec![#list], enter);
+            let _ = #body;
+            let more = #more;
+            recording.close(::std::vec![#list], more);
+            #decide
+        )
+    }
+
+    /// The `Counter` for a range that is written in place, with any `rev` and `step_by`.
+    fn counter(&mut self, range: &Expr) -> Option<TokenStream> {
+        let (span, support) = (range.span(), support(range.span()));
+        match peel(range) {
+            Expr::Range(range) => {
+                let first = self.place(range.start.as_deref()?, Access::Read);
+                let Some(end) = &range.end else { return Some(code!(span => #support::Counter::endless(#first))) };
+                let end = self.place(end, Access::Read);
+                Some(match range.limits {
+                    RangeLimits::HalfOpen(_) => code!(span => #support::Counter::exclusive(#first, #end)),
+                    RangeLimits::Closed(_) => code!(span => #support::Counter::inclusive(#first, #end)),
+                })
+            }
+            Expr::MethodCall(call) if call.method == "rev" || call.method == "step_by" => {
+                let (inner, method) = (self.counter(&call.receiver)?, &call.method);
+                let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
+                Some(code!(span => #inner.#method(#(#arguments),*)))
+            }
+            _ => None,
+        }
+    }
+
+    /// A `bool` that says whether advancing `iterator`, rewritten since `mark`, changes a variable.
+    fn iterator_effect(&self, mark: Mark, iterator: &Expr) -> TokenStream {
+        let has_closure = crate::tokens::any_token(iterator, &mut |token| token.to_string() == "|");
+        let written = self.uses[mark.uses..].iter().filter(|each| each.index < mark.bindings && each.access == Access::Write);
+        if any_word(iterator, |word| word == "by_ref") || (has_closure && written.clone().next().is_some()) {
+            return quote!(true);
+        }
+        let (names, support) = (written.map(|each| &each.name), support(iterator.span()));
+        code!(iterator.span() => false #(|| #support::Probe(&#names).is_iterator())*)
+    }
+}

@@ -1,0 +1,172 @@
+//! `match`. One on numbers becomes a chain of `if`s; any other is decided at build time.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Arm, Expr, ExprMatch, Lit, Pat, RangeLimits, parse_quote_spanned};
+
+use super::Rewriter;
+use super::conversions::mixes_literals;
+use super::exits::diverges;
+use super::scope::Access;
+use crate::tokens::{code, hidden, support};
+use crate::types;
+
+/// A pattern on numbers, as plain Rust that the rewriter can treat like the user's.
+#[derive(Default)]
+struct Lowered {
+    tests: Vec<TokenStream>,
+    bindings: TokenStream,
+    /// Whether it has a part that only a number could match.
+    numeric: bool,
+}
+
+fn split_guard(arm: &Arm) -> (&Pat, Option<&Expr>) {
+    match &arm.pat {
+        Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
+        pattern => (pattern, None),
+    }
+}
+
+impl Rewriter {
+    pub(super) fn match_expr(&mut self, each: &ExprMatch) -> TokenStream {
+        let span = hidden(each.match_token.span);
+        let lower = |arm: &Arm| {
+            let mut lowered = Lowered::default();
+            lowered.add(split_guard(arm).0, &code!(span => scrutinee)).map(|()| lowered)
+        };
+        let guarded = each.arms.iter().any(|arm| split_guard(arm).1.is_some());
+        let lowered: Option<Vec<Lowered>> = each.arms.iter().map(lower).collect();
+        let Some(lowered) = lowered.filter(|arms| guarded || arms.iter().any(|arm| arm.numeric)) else {
+            return self.host_match(each);
+        };
+
+        let mut chain: Option<Expr> = None;
+        for (arm, Lowered { tests, bindings, .. }) in each.arms.iter().zip(lowered).rev() {
+            let body = &arm.body;
+            let body: Expr = parse_quote_spanned!(span=> { #bindings #body });
+            let guard = split_guard(arm).1.map(|guard| code!(span => && { #bindings #guard }));
+            chain = Some(match chain {
+                Some(rest) => parse_quote_spanned!(span=> if true #(& (#tests))* #guard #body else #rest),
+                None => body,
+            });
+        }
+        let start = self.mark();
+        let value = self.place(&each.expr, Access::Read);
+        let value_leaves = self.leaves(start);
+        let chain = chain.map(|chain| self.expr(&chain));
+        if value_leaves {
+            self.refuse_change_after_exit(start, &each.expr);
+        }
+        let patterns = each.arms.iter().map(split_guard).map(|(pattern, guard)| {
+            let guard = guard.map(|_| quote!(if false));
+            quote!(#pattern #guard)
+        });
+        let support = support(each.expr.span());
+        let stand_in = quote::quote_spanned!(each.expr.span()=> #support::Scrutinee::stand_in);
+        let scrutinee = code!(span => scrutinee);
+        let stand_in = quote::quote_spanned!(each.expr.span()=> #stand_in(&#scrutinee));
+        code!(span => {
+            let scrutinee = #support::Scrutinee::plain(&(#value));
+            #[allow(unused_variables, unused_mut)]
+            match #stand_in { #(#patterns => {})* }
+            #chain
+        })
+    }
+
+    /// A `match` that stays Rust's own, around arms that are pixel code.
+    pub(super) fn host_match(&mut self, each: &ExprMatch) -> TokenStream {
+        let (span, support) = (each.match_token.span, support(each.match_token.span));
+        let (alias, value) = (self.alias_of(&each.expr), self.place(&each.expr, Access::Value));
+        let joins = mixes_literals(each.arms.iter().map(|arm| &*arm.body));
+        let last = each.arms.iter().filter(|arm| !diverges(&arm.body)).count().saturating_sub(1);
+        let mut position = 0;
+        let mut arms = Vec::new();
+        for arm in &each.arms {
+            let (scope, (pattern, guard)) = (self.bindings.len(), split_guard(arm));
+            let mut pattern = pattern.clone();
+            let variables = self.bind(&mut pattern, alias);
+            let guard = guard.map(|guard| self.expr(guard)).map(|guard| quote!(if #guard));
+            let mut body = self.expr(&arm.body);
+            self.bindings.truncate(scope);
+            if joins && !diverges(&arm.body) {
+                // The arms' values form a chain of `Result`s, which `either` joins from the inside.
+                if position < last {
+                    body = code!(span => ::core::result::Result::Ok(#body));
+                }
+                body = (0..position).fold(body, |body, _| code!(span => ::core::result::Result::Err(#body)));
+                position += 1;
+            }
+            let attributes = &arm.attrs;
+            arms.push(code!(span => #(#attributes)* #pattern #guard => { #variables #body }));
+        }
+        let whole = code!(span => match #value { #(#arms)* });
+        if !joins {
+            return whole;
+        }
+        let join = (0..last).fold(code!(span => |last| last), |inner, _| {
+            code!(span => |choice| #support::either(::core::result::Result::map_err(choice, #inner)))
+        });
+        code!(span => ::core::option::Option::Some(#whole).map(#join).unwrap())
+    }
+}
+
+impl Lowered {
+    /// Adds the tests and bindings of `pattern` on `value`. `None` if it is not one on numbers.
+    fn add(&mut self, pattern: &Pat, value: &TokenStream) -> Option<()> {
+        let span = pattern.span();
+        match pattern {
+            Pat::Wild(_) => {}
+            Pat::Paren(inner) => self.add(&inner.pat, value)?,
+            Pat::Lit(literal) if matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_)) => self.equals(pattern, value),
+            Pat::Path(path) if types::is_scalar(&path.path.segments.first()?.ident) => self.equals(pattern, value),
+            Pat::Ident(name) if name.ident.to_string().starts_with(char::is_uppercase) => {
+                let name = name.ident.to_string();
+                (name == name.to_uppercase()).then(|| self.equals(pattern, value))?;
+            }
+            Pat::Ident(binding) if binding.by_ref.is_none() => {
+                let (mutability, name) = (binding.mutability, &binding.ident);
+                self.bindings.extend(code!(span => #[allow(unused_variables)] let #mutability #name = #value;));
+                if let Some((_, inner)) = &binding.subpat {
+                    self.add(inner, value)?;
+                }
+            }
+            Pat::Range(range) => {
+                let is_text = |bound: &Expr| matches!(bound, Expr::Lit(literal) if matches!(literal.lit, Lit::Char(_)));
+                (!range.start.iter().chain(&range.end).any(|bound| is_text(bound))).then_some(())?;
+                let below = if matches!(range.limits, RangeLimits::Closed(_)) { code!(span => <=) } else { code!(span => <) };
+                self.tests.extend(range.start.iter().map(|start| code!(span => #value >= #start)));
+                self.tests.extend(range.end.iter().map(|end| code!(span => #value #below #end)));
+                self.numeric = true;
+            }
+            Pat::Or(alternatives) => {
+                let mut tests = Vec::new();
+                for alternative in &alternatives.cases {
+                    let mut lowered = Self::default();
+                    lowered.add(alternative, value).filter(|()| lowered.bindings.is_empty())?;
+                    let all = &lowered.tests;
+                    tests.push(code!(span => (true #(& (#all))*)));
+                    self.numeric |= lowered.numeric;
+                }
+                self.tests.push(code!(span => #(#tests)|*));
+            }
+            Pat::Tuple(tuple) => self.parts(tuple.elems.iter().collect(), |index| {
+                let index = syn::Index::from(index);
+                code!(span => #value.#index)
+            })?,
+            Pat::Slice(array) => self.parts(array.elems.iter().collect(), |index| code!(span => #value[#index]))?,
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn equals(&mut self, constant: &impl ToTokens, value: &TokenStream) {
+        self.tests.push(code!(constant.span() => #value == #constant));
+        self.numeric = true;
+    }
+
+    fn parts(&mut self, mut parts: Vec<&Pat>, part: impl Fn(usize) -> TokenStream) -> Option<()> {
+        parts.pop_if(|last| matches!(last, Pat::Rest(_)));
+        parts.into_iter().enumerate().try_for_each(|(index, pattern)| self.add(pattern, &part(index)))
+    }
+}

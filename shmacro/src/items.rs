@@ -1,0 +1,66 @@
+//! The items inside `pixel_program!`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{File, ImplItem, Item, Result};
+
+use crate::function::{self, Owner};
+use crate::tokens::{any_word, take_attribute};
+use crate::{program, types};
+
+pub fn expand(input: TokenStream) -> Result<TokenStream> {
+    let mut errors = Vec::new();
+    let items: Vec<TokenStream> = syn::parse2::<File>(input)?.items.into_iter().map(|each| item(each, &mut errors)).collect();
+    let errors = errors.into_iter().map(syn::Error::into_compile_error);
+    Ok(quote!(#(#errors)* #(#items)*))
+}
+
+fn item(mut item: Item, errors: &mut Vec<syn::Error>) -> TokenStream {
+    match &mut item {
+        Item::Fn(each) => {
+            if take_attribute(&mut each.attrs, "host").is_none() {
+                let declared = function::rewrite(&mut each.attrs, &mut each.sig, &mut each.block, Owner::Free, errors);
+                let program = program::expand(each, &declared);
+                return quote!(#item #program);
+            }
+        }
+        Item::Impl(block) => {
+            if take_attribute(&mut block.attrs, "host").is_none() {
+                let owner = if block.trait_.is_some() { Owner::Trait } else { Owner::Type };
+                implementation(block, owner, errors);
+            }
+        }
+        Item::Struct(each) => {
+            let derives = |attribute: &syn::Attribute| attribute.path().is_ident("derive") && any_word(attribute, |word| word == "Pixel");
+            if each.attrs.iter().any(derives) {
+                each.fields.iter_mut().for_each(|field| _ = types::to_pixel(&mut field.ty));
+            }
+        }
+        _ => {}
+    }
+    item.into_token_stream()
+}
+
+fn implementation(block: &mut syn::ItemImpl, owner: Owner, errors: &mut Vec<syn::Error>) {
+    // `impl Mul<f32> for T` must agree with its method's signature.
+    if let Some(last) = block.trait_.as_mut().and_then(|(path, _)| path.segments.last_mut())
+        && let syn::PathArguments::AngleBracketed(arguments) = &mut last.arguments
+    {
+        for argument in &mut arguments.args {
+            if let syn::GenericArgument::Type(ty) = argument {
+                types::to_pixel(ty);
+            }
+        }
+    }
+    for member in &mut block.items {
+        match member {
+            ImplItem::Fn(each) => {
+                if take_attribute(&mut each.attrs, "host").is_none() {
+                    function::rewrite(&mut each.attrs, &mut each.sig, &mut each.block, owner, errors);
+                }
+            }
+            ImplItem::Type(each) => _ = types::to_pixel(&mut each.ty),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Makes scalar type names mean pixel values.
+
+use syn::spanned::Spanned;
+use syn::{GenericArgument, Ident, PathArguments, ReturnType, Type, TypeParamBound};
+
+use crate::tokens::{listed, support};
+
+pub fn is_scalar(name: &Ident) -> bool {
+    listed(name, "bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f16 f32 f64")
+}
+
+/// The scalar type that `ty` names, if any.
+pub fn scalar(ty: &Type) -> Option<&Ident> {
+    match ty {
+        Type::Path(path) if path.qself.is_none() => path.path.get_ident().filter(|name| is_scalar(name)),
+        Type::Group(inner) => scalar(&inner.elem),
+        _ => None,
+    }
+}
+
+/// Rewrites `ty`, and returns whether host numbers need converting to become one.
+pub fn to_pixel(ty: &mut Type) -> bool {
+    if scalar(ty).is_some() {
+        let support = support(ty.span());
+        *ty = syn::parse_quote_spanned!(ty.span()=> #support::Val<#ty>);
+        return true;
+    }
+    match ty {
+        Type::Paren(inner) => return to_pixel(&mut inner.elem),
+        Type::Group(inner) => return to_pixel(&mut inner.elem),
+        Type::Array(array) => return to_pixel(&mut array.elem),
+        Type::Tuple(tuple) => return tuple.elems.iter_mut().map(to_pixel).filter(|&lifts| lifts).count() > 0,
+        Type::Reference(reference) => _ = to_pixel(&mut reference.elem),
+        Type::Slice(slice) => _ = to_pixel(&mut slice.elem),
+        Type::ImplTrait(bounds) => bounds.bounds.iter_mut().for_each(bound_to_pixel),
+        Type::TraitObject(bounds) => bounds.bounds.iter_mut().for_each(bound_to_pixel),
+        Type::Path(path) => {
+            let Some(last) = path.path.segments.last_mut() else { return false };
+            let holds_texels = listed(&last.ident, "Texture Texture1D Texture3D TextureCube Mipmap Scatter");
+            if let (true, PathArguments::AngleBracketed(arguments)) = (holds_texels, &mut last.arguments)
+                && let Some(GenericArgument::Type(texel)) = arguments.args.first_mut()
+            {
+                to_pixel(texel);
+            }
+        }
+        _ => {}
+    }
+    false
+}
+
+/// Rewrites the parameters and result of an `Fn` bound.
+pub fn bound_to_pixel(bound: &mut TypeParamBound) {
+    if let TypeParamBound::Trait(bound) = bound
+        && let Some(PathArguments::Parenthesized(signature)) = bound.path.segments.last_mut().map(|last| &mut last.arguments)
+    {
+        signature.inputs.iter_mut().for_each(|input| _ = to_pixel(&mut input.ty));
+        result_to_pixel(&mut signature.output);
+    }
+}
+
+pub fn result_to_pixel(result: &mut ReturnType) -> bool {
+    match result {
+        ReturnType::Type(_, ty) => to_pixel(ty),
+        ReturnType::Default => false,
+    }
+}
+
+/// Rewrites the type of a `let`, in which a slice is a host container.
+pub fn annotation_to_pixel(ty: &mut Type) -> bool {
+    !matches!(ty, Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_))) && to_pixel(ty)
+}

@@ -1,0 +1,149 @@
+//! A loaded program, and one run of it.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use shbackends::nvptx::{Architecture, Gpu};
+use shbackends::{Backend, Executable, Form};
+use shcore::bind::{Arguments, Bindings, Interface};
+
+use crate::{Bindable, Device, Error, Outputs, Program, Result};
+
+/// The most sets of formats that a kernel keeps code for.
+const KEPT_VARIANTS: usize = 32;
+
+/// A program that is loaded on a device.
+///
+/// It is compiled on its first run with each set of image formats, and frees that code when it is
+/// dropped. Sizes and uniforms can change freely, and any number of threads can run it at once.
+pub struct Kernel {
+    device: Device,
+    interface: Interface,
+    variants: Mutex<VecDeque<Arc<dyn Executable>>>,
+}
+
+impl Kernel {
+    pub(crate) fn new(device: Device, program: &Program) -> Result<Self> {
+        Ok(Self { device, interface: Interface::new(program)?, variants: Mutex::default() })
+    }
+
+    /// The program.
+    pub fn program(&self) -> &Program {
+        self.interface.program()
+    }
+
+    /// Starts a run with nothing bound.
+    pub fn call(&self) -> Call<'_> {
+        Call { kernel: self, arguments: Ok(self.interface.arguments()) }
+    }
+
+    /// Starts a run with one binding; see [`Call::bind`].
+    pub fn bind<'a>(&'a self, name: &str, value: impl Bindable<'a>) -> Call<'a> {
+        self.call().bind(name, value)
+    }
+
+    /// Runs a program that needs no bindings; see [`Call::run`].
+    pub fn run<'a>(&'a self, outputs: impl Outputs<'a>) -> Result<()> {
+        self.call().run(outputs)
+    }
+
+    fn execute(&self, mut bindings: Bindings<'_>) -> Result<()> {
+        match &self.device.backend {
+            _ if bindings.is_empty() => Ok(()),
+            Some(backend) => self.variant(&**backend, &bindings)?.run(&mut bindings),
+            None => shcore::interpret::run(&mut bindings),
+        }
+    }
+
+    fn variant(&self, backend: &dyn Backend, bindings: &Bindings<'_>) -> Result<Arc<dyn Executable>> {
+        // The lock is held while compiling, so that threads which start together compile once.
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(variant) = variants.iter().find(|variant| variant.fits(bindings)) {
+            return Ok(variant.clone());
+        }
+        let variant: Arc<dyn Executable> = backend.compile(bindings)?.into();
+        variants.truncate(KEPT_VARIANTS - 1);
+        variants.push_front(variant.clone());
+        Ok(variant)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel").field("device", &self.device).finish_non_exhaustive()
+    }
+}
+
+/// The bindings for one run. The first mistake among them is returned by [`run`](Self::run).
+#[must_use = "nothing happens until `run` is called"]
+pub struct Call<'a> {
+    kernel: &'a Kernel,
+    arguments: Result<Arguments<'a>>,
+}
+
+/// A form in which [`Call::emit`] can show a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Emit {
+    /// The source graph.
+    Graph,
+    /// The buffers and the simplified passes.
+    Plan,
+    /// LLVM IR for the kernel's device.
+    Llvm,
+    /// Assembly for the kernel's device.
+    Assembly,
+    /// PTX, whatever the kernel's device is. It needs no GPU.
+    Ptx(Architecture),
+}
+
+impl<'a> Call<'a> {
+    /// Binds an image to an input, texture or output, or a value to a uniform.
+    ///
+    /// `name` is the parameter's. Where several have it, write `function.name`, and
+    /// `function#2.name` for the second use of a function.
+    pub fn bind(self, name: &str, value: impl Bindable<'a>) -> Self {
+        self.then(|arguments| arguments.bind(name, value.argument()?))
+    }
+
+    /// Sets how often a loop may run for one pixel before the run fails. The default is 10 million.
+    pub fn iteration_limit(self, limit: u32) -> Self {
+        self.then(|arguments| {
+            arguments.iteration_limit = limit;
+            Ok(())
+        })
+    }
+
+    /// Binds `outputs` in order to the outputs that have no image yet, and computes them.
+    ///
+    /// If a binding is missing or wrong, nothing is written.
+    pub fn run(self, outputs: impl Outputs<'a>) -> Result<()> {
+        self.kernel.execute(self.check(outputs)?)
+    }
+
+    /// Shows the kernel that [`run`](Self::run) would use, and runs nothing.
+    pub fn emit(self, form: Emit, outputs: impl Outputs<'a>) -> Result<String> {
+        let kernel = self.kernel;
+        let bindings = self.check(outputs)?;
+        let form = match form {
+            Emit::Graph => return Ok(kernel.program().to_string()),
+            Emit::Ptx(architecture) => return Gpu::ptx(&bindings, architecture),
+            Emit::Plan => Form::Plan,
+            Emit::Llvm => Form::Llvm,
+            Emit::Assembly => Form::Assembly,
+        };
+        let backend = kernel.device.backend.as_ref().ok_or_else(|| Error::Device("the interpreter compiles nothing".into()))?;
+        backend.describe(&bindings, form)
+    }
+
+    fn then(self, step: impl FnOnce(&mut Arguments<'a>) -> Result<()>) -> Self {
+        Self { arguments: self.arguments.and_then(|mut arguments| step(&mut arguments).map(|()| arguments)), ..self }
+    }
+
+    fn check(self, outputs: impl Outputs<'a>) -> Result<Bindings<'a>> {
+        let mut arguments = self.arguments?;
+        outputs.each(&mut |image| arguments.bind_next_output(image))?;
+        arguments.check()
+    }
+}

@@ -1,0 +1,45 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
+extern crate self as shpix;
+
+mod bindable;
+mod device;
+mod kernel;
+
+pub use bindable::{AsImage, AsImageMut, Bindable, Outputs};
+pub use device::Device;
+pub use kernel::{Call, Emit, Kernel};
+pub use shbackends::cpu::Instructions;
+pub use shbackends::nvptx::Architecture;
+pub use shcore::graph::Math;
+pub use shcore::storage::{Image, ImageMut, Sample, View};
+pub use shcore::{Error, Program, Result, Splits, Transformer};
+pub use shmacro::pixel_program;
+
+/// The types and functions that pixel programs are written with.
+pub mod lang {
+    pub use half::f16;
+    pub use shcore::Element;
+    pub use shcore::lang::*;
+    pub use shcore::sampling::{Filter, Wrap};
+    pub use shmacro::Pixel;
+}
+
+/// The graph that a [`Program`] holds, for those who inspect, transform or build one directly.
+pub mod graph {
+    pub use shcore::graph::*;
+    pub use shcore::op::Op;
+    pub use shcore::plan::check_legal;
+    pub use shcore::{Constant, Scalar};
+}
+
+/// Everything that writing and running a pixel program takes.
+pub mod prelude {
+    pub use crate::lang::*;
+    pub use crate::{AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, Program, pixel_program};
+}
+
+#[doc(hidden)]
+pub use shcore::staging as __private;
