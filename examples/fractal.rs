@@ -32,7 +32,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let kernel = Device::cpu().load(&(escape_time::program() >> palette::program()))?;
     let mut run = || {
         let start = Instant::now();
-        kernel.bind("center", [-0.7453, 0.1127]).bind("scale", 0.012).run(&mut picture).map(|()| start.elapsed())
+        kernel
+            .bind("center", [-0.7453, 0.1127])
+            .bind("scale", 0.012)
+            .run(&mut picture)
+            .map(|()| start.elapsed())
     };
     let (first, again) = (run()?, run()?);
 

@@ -15,7 +15,8 @@ pixel_program! {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, input, output] = <[_; 3]>::try_from(std::env::args_os().collect::<Vec<_>>()).map_err(|_| "usage: gpu IN OUT")?;
+    let [_, input, output] = <[_; 3]>::try_from(std::env::args_os().collect::<Vec<_>>())
+        .map_err(|_| "usage: gpu IN OUT")?;
     let picture = image::open(input)?.into_rgba8();
     let mut out = image::RgbaImage::new(picture.width(), picture.height());
 

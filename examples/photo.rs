@@ -39,7 +39,8 @@ pixel_program! {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, input, output] = <[_; 3]>::try_from(std::env::args_os().collect::<Vec<_>>()).map_err(|_| "usage: photo IN OUT")?;
+    let [_, input, output] = <[_; 3]>::try_from(std::env::args_os().collect::<Vec<_>>())
+        .map_err(|_| "usage: photo IN OUT")?;
     let mut decoder = ImageReader::open(&input)?.with_guessed_format()?.into_decoder()?;
     let orientation = decoder.orientation()?;
     let mut photo = DynamicImage::from_decoder(decoder)?;
@@ -47,7 +48,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let photo = photo.into_rgb8();
     let mut out = image::RgbImage::new(photo.width(), photo.height());
 
-    let program = blur::program(&[0.25, 0.5, 0.25]) >> mute_shadows::program() >> vignette::program();
+    let program =
+        blur::program(&[0.25, 0.5, 0.25]) >> mute_shadows::program() >> vignette::program();
     let kernel = Device::cpu().load(&program)?;
     let mut run = || {
         let start = Instant::now();

@@ -22,13 +22,17 @@ pub trait AsImageMut {
     fn as_image_mut(&mut self) -> ImageMut<'_>;
 }
 
-impl<P: image::Pixel<Subpixel: Sample>, C: Deref<Target = [P::Subpixel]>> AsImage for ImageBuffer<P, C> {
+impl<P: image::Pixel<Subpixel: Sample>, C: Deref<Target = [P::Subpixel]>> AsImage
+    for ImageBuffer<P, C>
+{
     fn as_image(&self) -> Image<'_> {
         Image::new(self, self.width() as usize, self.height() as usize, P::CHANNEL_COUNT.into())
     }
 }
 
-impl<P: image::Pixel<Subpixel: Sample>, C: DerefMut<Target = [P::Subpixel]>> AsImageMut for ImageBuffer<P, C> {
+impl<P: image::Pixel<Subpixel: Sample>, C: DerefMut<Target = [P::Subpixel]>> AsImageMut
+    for ImageBuffer<P, C>
+{
     fn as_image_mut(&mut self) -> ImageMut<'_> {
         let (width, height) = self.dimensions();
         ImageMut::new(self, width as usize, height as usize, P::CHANNEL_COUNT.into())

@@ -56,7 +56,11 @@ impl Kernel {
         }
     }
 
-    fn variant(&self, backend: &dyn Backend, bindings: &Bindings<'_>) -> Result<Arc<dyn Executable>> {
+    fn variant(
+        &self,
+        backend: &dyn Backend,
+        bindings: &Bindings<'_>,
+    ) -> Result<Arc<dyn Executable>> {
         // The lock is held while compiling, so that threads which start together compile once.
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(variant) = variants.iter().find(|variant| variant.fits(bindings)) {
@@ -133,12 +137,21 @@ impl<'a> Call<'a> {
             Emit::Llvm => Form::Llvm,
             Emit::Assembly => Form::Assembly,
         };
-        let backend = kernel.device.backend.as_ref().ok_or_else(|| Error::Device("the interpreter compiles nothing".into()))?;
+        let backend = kernel
+            .device
+            .backend
+            .as_ref()
+            .ok_or_else(|| Error::Device("the interpreter compiles nothing".into()))?;
         backend.describe(&bindings, form)
     }
 
     fn then(self, step: impl FnOnce(&mut Arguments<'a>) -> Result<()>) -> Self {
-        Self { arguments: self.arguments.and_then(|mut arguments| step(&mut arguments).map(|()| arguments)), ..self }
+        Self {
+            arguments: self
+                .arguments
+                .and_then(|mut arguments| step(&mut arguments).map(|()| arguments)),
+            ..self
+        }
     }
 
     fn check(self, outputs: impl Outputs<'a>) -> Result<Bindings<'a>> {

@@ -38,7 +38,9 @@ pub mod graph {
 /// Everything that writing and running a pixel program takes.
 pub mod prelude {
     pub use crate::lang::*;
-    pub use crate::{AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, Program, pixel_program};
+    pub use crate::{
+        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, Program, pixel_program,
+    };
 }
 
 #[doc(hidden)]

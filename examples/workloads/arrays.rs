@@ -58,7 +58,10 @@ macro_rules! with_samples {
 
 impl Array {
     pub fn zeros<T: Sample>(kind: fn(Aligned<T>) -> Samples, shape: &[usize]) -> Self {
-        Self { shape: shape.to_vec(), samples: kind(Aligned::new(&vec![T::default(); shape.iter().product()])) }
+        Self {
+            shape: shape.to_vec(),
+            samples: kind(Aligned::new(&vec![T::default(); shape.iter().product()])),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self, Box<dyn Error>> {
@@ -66,7 +69,11 @@ impl Array {
         let array = NpyFile::new(BufReader::new(file))?;
         let shape: Vec<usize> = array.shape().iter().map(|&side| side as usize).collect();
         if !(2..=3).contains(&shape.len()) || array.order() != npyz::Order::C {
-            return Err(format!("{}: expected a C-ordered array of 2 or 3 dimensions", path.display()).into());
+            return Err(format!(
+                "{}: expected a C-ordered array of 2 or 3 dimensions",
+                path.display()
+            )
+            .into());
         }
         let samples = match array.dtype().num_bytes() {
             Some(1) => Samples::U8(Aligned::new(&array.into_vec()?)),
@@ -77,13 +84,25 @@ impl Array {
     }
 
     pub fn write(&self, path: &Path) -> std::io::Result<()> {
-        fn write<T: AutoSerialize>(samples: &[T], shape: &[u64], file: File) -> std::io::Result<()> {
-            let mut writer = npyz::WriteOptions::<T>::new().default_dtype().shape(shape).writer(BufWriter::new(file)).begin_nd()?;
+        fn write<T: AutoSerialize>(
+            samples: &[T],
+            shape: &[u64],
+            file: File,
+        ) -> std::io::Result<()> {
+            let mut writer = npyz::WriteOptions::<T>::new()
+                .default_dtype()
+                .shape(shape)
+                .writer(BufWriter::new(file))
+                .begin_nd()?;
             samples.iter().try_for_each(|sample| writer.push(sample))?;
             writer.finish()
         }
         let shape: Vec<u64> = self.shape.iter().map(|&side| side as u64).collect();
-        with_samples!(&self.samples, |samples| write(&samples.memory[samples.used.clone()], &shape, File::create(path)?))
+        with_samples!(&self.samples, |samples| write(
+            &samples.memory[samples.used.clone()],
+            &shape,
+            File::create(path)?
+        ))
     }
 
     /// The width, height and channels.
@@ -96,12 +115,22 @@ impl Array {
 
     pub fn image(&self, storage: Storage) -> Image<'_> {
         let [width, height, channels] = self.dimensions(storage);
-        storage.describe(with_samples!(&self.samples, |samples| Image::new(&samples.memory[samples.used.clone()], width, height, channels)))
+        storage.describe(with_samples!(&self.samples, |samples| Image::new(
+            &samples.memory[samples.used.clone()],
+            width,
+            height,
+            channels
+        )))
     }
 
     pub fn image_mut(&mut self, storage: Storage) -> ImageMut<'_> {
         let [width, height, channels] = self.dimensions(storage);
-        storage.describe(with_samples!(&mut self.samples, |samples| ImageMut::new(&mut samples.memory[samples.used.clone()], width, height, channels)))
+        storage.describe(with_samples!(&mut self.samples, |samples| ImageMut::new(
+            &mut samples.memory[samples.used.clone()],
+            width,
+            height,
+            channels
+        )))
     }
 }
 

@@ -52,7 +52,8 @@ struct Arguments {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let Arguments { math, emit, gpu, workload, directory, width, height, threads } = Arguments::parse();
+    let Arguments { math, emit, gpu, workload, directory, width, height, threads } =
+        Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
     let device = if gpu { Device::cuda(0)? } else { Device::cpu() };
 
@@ -66,15 +67,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     let building = start.elapsed();
 
     let ports = &kernel.program().graph()?.inputs;
-    let inputs = (0..ports.len()).map(|index| Array::read(&directory.join(format!("in{index}.npy"))));
+    let inputs =
+        (0..ports.len()).map(|index| Array::read(&directory.join(format!("in{index}.npy"))));
     let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
     let mut output = workload.output;
     let call = || {
         let images = inputs.iter().map(|input| input.image(workload.storage));
-        ports.iter().zip(images).fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image))
+        ports
+            .iter()
+            .zip(images)
+            .fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image))
     };
     if let Some(listing) = emit {
-        let form = [Emit::Plan, Emit::Llvm, Emit::Assembly, Emit::Ptx(Default::default())][listing as usize];
+        let form = [Emit::Plan, Emit::Llvm, Emit::Assembly, Emit::Ptx(Default::default())]
+            [listing as usize];
         println!("{}", call().emit(form, output.image_mut(workload.storage))?);
         return Ok(());
     }
@@ -89,7 +95,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         best = best.min(run()?);
     }
     output.write(&directory.join("out.npy"))?;
-    let [best_ms, compile_ms] = [best, building + first.saturating_sub(best)].map(|time| time.as_secs_f64() * 1e3);
+    let [best_ms, compile_ms] =
+        [best, building + first.saturating_sub(best)].map(|time| time.as_secs_f64() * 1e3);
     println!(r#"{{"best_ms": {best_ms}, "compile_ms": {compile_ms}}}"#);
     Ok(())
 }

@@ -15,7 +15,9 @@ pub struct Workload {
 }
 
 pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String> {
-    let bytes = |channels| Array::zeros(U8, &[height, width, channels][..if channels == 1 { 2 } else { 3 }]);
+    let bytes = |channels| {
+        Array::zeros(U8, &[height, width, channels][..if channels == 1 { 2 } else { 3 }])
+    };
     let (program, storage, output, tolerance) = match name {
         "over" => (over::program(), Scaled, bytes(4), 1.0 / 255.0),
         "yuv_to_rgb" => (yuv_to_rgb::program(), Raw, bytes(3), 1.0),

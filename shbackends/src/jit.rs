@@ -25,7 +25,11 @@ impl Library {
         unsafe {
             check(LLVMOrcCreateLLJIT(&mut jit, null_mut()))?;
             let library = Self(jit);
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"shpix".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                object.as_ptr().cast(),
+                object.len(),
+                c"shpix".as_ptr(),
+            );
             check(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), buffer))?;
             Ok(library)
         }
@@ -36,7 +40,8 @@ impl Library {
     /// # Safety
     /// `F` must be the function's pointer type, and must not be called after this library is dropped.
     pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
-        let (name, mut address) = (CString::new(name).map_err(|cause| failure("bad symbol", cause))?, 0);
+        let (name, mut address) =
+            (CString::new(name).map_err(|cause| failure("bad symbol", cause))?, 0);
         // SAFETY: the JIT is live, and the caller vouches for the type.
         unsafe {
             check(LLVMOrcLLJITLookup(self.0, &mut address, name.as_ptr()))?;

@@ -55,11 +55,17 @@ struct Signature {
 
 impl Signature {
     fn of(bindings: &Bindings<'_>) -> Self {
-        Self { program: bindings.interface().program().clone(), formats: bindings.formats().collect() }
+        Self {
+            program: bindings.interface().program().clone(),
+            formats: bindings.formats().collect(),
+        }
     }
 
     fn fits(&self, bindings: &Bindings<'_>) -> bool {
-        let same_program = self.program.graph().is_ok_and(|graph| std::ptr::eq(graph, bindings.interface().graph()));
+        let same_program = self
+            .program
+            .graph()
+            .is_ok_and(|graph| std::ptr::eq(graph, bindings.interface().graph()));
         same_program && bindings.formats().eq(self.formats.iter().copied())
     }
 

@@ -5,7 +5,9 @@ use std::sync::Once;
 use inkwell::OptimizationLevel;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
+};
 use shcore::Result;
 
 use crate::{Form, failure};
@@ -32,7 +34,11 @@ impl Machine {
     }
 
     /// Runs the LLVM `passes` on `module`, which is then ready for code generation.
-    pub fn optimize<'m, 'c>(&self, module: &'m Module<'c>, passes: &str) -> Result<Optimized<'m, 'c>> {
+    pub fn optimize<'m, 'c>(
+        &self,
+        module: &'m Module<'c>,
+        passes: &str,
+    ) -> Result<Optimized<'m, 'c>> {
         static TARGETS: Once = Once::new();
         TARGETS.call_once(|| {
             let parts = InitializationConfig::default();
@@ -41,13 +47,25 @@ impl Machine {
             Target::initialize_nvptx(&parts);
         });
         let triple = TargetTriple::create(&self.triple);
-        let machine = (Target::from_triple(&triple).map_err(|cause| failure("LLVM lacks the target", cause))?)
-            .create_target_machine(&triple, &self.cpu, &self.features, OptimizationLevel::Default, RelocMode::PIC, CodeModel::Small)
-            .ok_or_else(|| failure("LLVM lacks the processor", &self.cpu))?;
+        let machine = (Target::from_triple(&triple)
+            .map_err(|cause| failure("LLVM lacks the target", cause))?)
+        .create_target_machine(
+            &triple,
+            &self.cpu,
+            &self.features,
+            OptimizationLevel::Default,
+            RelocMode::PIC,
+            CodeModel::Small,
+        )
+        .ok_or_else(|| failure("LLVM lacks the processor", &self.cpu))?;
         module.set_triple(&triple);
         module.set_data_layout(&machine.get_target_data().get_data_layout());
-        module.verify().map_err(|cause| failure("shpix generated invalid IR", cause.to_string()))?;
-        module.run_passes(passes, &machine, PassBuilderOptions::create()).map_err(|cause| failure("LLVM failed", cause))?;
+        module
+            .verify()
+            .map_err(|cause| failure("shpix generated invalid IR", cause.to_string()))?;
+        module
+            .run_passes(passes, &machine, PassBuilderOptions::create())
+            .map_err(|cause| failure("LLVM failed", cause))?;
         Ok(Optimized { machine, module })
     }
 }
@@ -67,11 +85,16 @@ impl Optimized<'_, '_> {
         if form == Form::Llvm {
             return Ok(self.module.to_string());
         }
-        Ok(String::from_utf8_lossy(&self.generate(FileType::Assembly)?).trim_end_matches('\0').into())
+        Ok(String::from_utf8_lossy(&self.generate(FileType::Assembly)?)
+            .trim_end_matches('\0')
+            .into())
     }
 
     fn generate(&self, kind: FileType) -> Result<Vec<u8>> {
-        let code = self.machine.write_to_memory_buffer(self.module, kind).map_err(|cause| failure("LLVM failed", cause))?;
+        let code = self
+            .machine
+            .write_to_memory_buffer(self.module, kind)
+            .map_err(|cause| failure("LLVM failed", cause))?;
         Ok(code.as_slice().to_vec())
     }
 }

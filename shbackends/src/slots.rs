@@ -19,9 +19,11 @@ impl Rows {
                 let image = &bindings.inputs()[port];
                 (image.bytes().as_ptr().expose_provenance(), *image.layout(), plane)
             }
-            Home::Output { port, plane } => {
-                (bindings.output_bytes(port).as_mut_ptr().expose_provenance(), *bindings.outputs()[port].layout(), plane)
-            }
+            Home::Output { port, plane } => (
+                bindings.output_bytes(port).as_mut_ptr().expose_provenance(),
+                *bindings.outputs()[port].layout(),
+                plane,
+            ),
             Home::Scratch => return None,
         };
         let address = (start + layout.offset + plane * layout.plane_stride) as u64;
@@ -65,7 +67,9 @@ impl Slots {
     }
 
     pub fn buffer(&self, buffer: usize, field: Field) -> usize {
-        Self::FIXED + FIELDS * self.buffers.partition_point(|&other| other < buffer) + field as usize
+        Self::FIXED
+            + FIELDS * self.buffers.partition_point(|&other| other < buffer)
+            + field as usize
     }
 
     pub fn parameter(&self, position: usize) -> usize {
@@ -77,7 +81,9 @@ impl Slots {
         let [width, height] = bindings.sizes().of(pass.size());
         let mut slots = Vec::with_capacity(self.count());
         slots.extend([width as u64, height as u64, bindings.iteration_limit().into()]);
-        for Rows { address, stride, size: [width, height] } in self.buffers.iter().map(|&buffer| rows[buffer]) {
+        for Rows { address, stride, size: [width, height] } in
+            self.buffers.iter().map(|&buffer| rows[buffer])
+        {
             slots.extend([address, stride as u64, width as u64, height as u64]);
         }
         pass.setup().compute(bindings, &mut slots);

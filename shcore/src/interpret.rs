@@ -17,7 +17,13 @@ pub fn run(bindings: &mut Bindings<'_>) -> Result<()> {
         return Ok(());
     }
     let graph = bindings.interface().graph();
-    let mut world = World::new(graph, bindings.inputs(), bindings.uniforms(), bindings.sizes(), bindings.iteration_limit());
+    let mut world = World::new(
+        graph,
+        bindings.inputs(),
+        bindings.uniforms(),
+        bindings.sizes(),
+        bindings.iteration_limit(),
+    );
     for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
         let [width, height] = world.size(Extent::Stage(stage))?;
         let mut machine = Machine::new(&world, stage)?;
@@ -34,7 +40,8 @@ pub fn run(bindings: &mut Bindings<'_>) -> Result<()> {
             let layout = *bindings.outputs()[port].layout();
             for (channel, value) in values.by_ref().take(layout.format.channels).enumerate() {
                 let sample = Evaluator::value(layout.format.encode(Evaluator::term(value)));
-                let bytes = &mut bindings.output_bytes(port)[layout.sample(index % width, index / width, channel)];
+                let bytes = &mut bindings.output_bytes(port)
+                    [layout.sample(index % width, index / width, channel)];
                 bytes.copy_from_slice(&sample.bits().to_le_bytes()[..bytes.len()]);
             }
         }
@@ -43,7 +50,13 @@ pub fn run(bindings: &mut Bindings<'_>) -> Result<()> {
 }
 
 /// The width and height that a stage of extent `Once` gives.
-pub(crate) fn compute_size(graph: &Graph, stage: StageId, uniforms: &[Values], sizes: &Sizes, limit: u32) -> Result<[i128; 2]> {
+pub(crate) fn compute_size(
+    graph: &Graph,
+    stage: StageId,
+    uniforms: &[Values],
+    sizes: &Sizes,
+    limit: u32,
+) -> Result<[i128; 2]> {
     let world = World::new(graph, &[], uniforms, sizes, limit);
     let results = Machine::new(&world, stage)?.pixel([0, 0])?.unwrap_or_default();
     Ok([0, 1].map(|axis| results.get(axis).map_or(0, |side| side.as_int())))
@@ -63,7 +76,13 @@ struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    fn new(graph: &'a Graph, inputs: &'a [Bound<&'a [u8]>], uniforms: &'a [Values], sizes: &'a Sizes, iteration_limit: u32) -> Self {
+    fn new(
+        graph: &'a Graph,
+        inputs: &'a [Bound<&'a [u8]>],
+        uniforms: &'a [Values],
+        sizes: &'a Sizes,
+        iteration_limit: u32,
+    ) -> Self {
         let slots = |ports: &'a [Port]| ports.iter().map(|port| port.slot);
         let inputs = slots(&graph.inputs).zip(inputs).collect();
         let uniforms = slots(&graph.uniforms).zip(uniforms).collect();
@@ -74,15 +93,30 @@ impl<'a> World<'a> {
         Ok(self.sizes.of(Root::of(self.graph, extent)?))
     }
 
-    fn lookup(&self, lookup: &Lookup, at: [Constant; 2], pixel: [usize; 2], count: usize) -> Result<Values> {
+    fn lookup(
+        &self,
+        lookup: &Lookup,
+        at: [Constant; 2],
+        pixel: [usize; 2],
+        count: usize,
+    ) -> Result<Values> {
         let texture = &self.graph.textures[lookup.texture];
         let size = self.size(Extent::Texture(lookup.texture))?;
         let int = |value: usize| Evaluator::term(Constant::int(Scalar::I32, value as i128));
         let mut fetch = |at: &[Term<'static>]| -> Vec<Term<'static>> {
-            let [x, y] = [0, 1].map(|axis| Evaluator::value(lookup.wrap.apply(at[axis], int(size[axis]))).bits() as usize);
+            let [x, y] = [0, 1].map(|axis| {
+                Evaluator::value(lookup.wrap.apply(at[axis], int(size[axis]))).bits() as usize
+            });
             let channel = |channel| match texture.source {
-                Some((stage, first)) => self.computed[stage][y * size[0] + x].as_ref().expect("verified")[first + channel],
-                None => read(self.inputs[&Slot::Texture(lookup.texture)], [x, y], channel, texture.ty.scalar),
+                Some((stage, first)) => self.computed[stage][y * size[0] + x]
+                    .as_ref()
+                    .expect("verified")[first + channel],
+                None => read(
+                    self.inputs[&Slot::Texture(lookup.texture)],
+                    [x, y],
+                    channel,
+                    texture.ty.scalar,
+                ),
             };
             (lookup.channel..lookup.channel + count).map(channel).map(Evaluator::term).collect()
         };
@@ -90,7 +124,9 @@ impl<'a> World<'a> {
         let texel = match lookup.addressing {
             Addressing::Fetch => fetch(&at),
             Addressing::Offset => fetch(&[0, 1].map(|axis| int(pixel[axis]) + at[axis])),
-            Addressing::Sample(filter) => filter.sample(&[0, 1].map(|axis| (at[axis], int(size[axis]))), &mut fetch),
+            Addressing::Sample(filter) => {
+                filter.sample(&[0, 1].map(|axis| (at[axis], int(size[axis]))), &mut fetch)
+            }
         };
         Ok(texel.into_iter().map(Evaluator::value).collect())
     }
@@ -122,9 +158,12 @@ impl<'a> Machine<'a> {
     fn new(world: &'a World<'a>, stage: StageId) -> Result<Self> {
         let graph = world.graph;
         let body = &graph.stages[stage].body[..];
-        let results: Vec<Operand> = graph.results(stage).into_iter().map(|var| graph.whole(var)).collect();
+        let results: Vec<Operand> =
+            graph.results(stage).into_iter().map(|var| graph.whole(var)).collect();
         let (mut places, mut initial, mut inputs) = (SecondaryMap::new(), Vec::new(), Vec::new());
-        for var in body.iter().flat_map(Statement::operands).chain(&results).map(|operand| operand.var) {
+        for var in
+            body.iter().flat_map(Statement::operands).chain(&results).map(|operand| operand.var)
+        {
             if places.contains_key(var) {
                 continue;
             }
@@ -146,7 +185,8 @@ impl<'a> Machine<'a> {
     fn pixel(&mut self, pixel: [usize; 2]) -> Result<Results> {
         self.memory.copy_from_slice(&self.initial);
         for &var in &self.inputs {
-            let (image, ty) = (self.world.inputs[&Slot::Variable(var)], self.world.graph.variables[var].ty);
+            let (image, ty) =
+                (self.world.inputs[&Slot::Variable(var)], self.world.graph.variables[var].ty);
             for channel in 0..ty.len {
                 self.memory[self.places[var] + channel] = read(image, pixel, channel, ty.scalar);
             }
@@ -158,7 +198,9 @@ impl<'a> Machine<'a> {
         while let Some(statement) = self.body.get(at) {
             match statement {
                 Statement::Assign { dest, action, operands } => {
-                    for (lane, value) in self.compute(action, operands, dest.width(), pixel)?.into_iter().enumerate() {
+                    for (lane, value) in
+                        self.compute(action, operands, dest.width(), pixel)?.into_iter().enumerate()
+                    {
                         self.memory[self.places[dest.var] + dest.at(lane)] = value;
                     }
                 }
@@ -188,19 +230,36 @@ impl<'a> Machine<'a> {
     }
 
     fn components(&self, operands: &[Operand]) -> impl Iterator<Item = Constant> {
-        operands.iter().flat_map(move |operand| (0..operand.width()).map(move |lane| self.get(operand, lane)))
+        operands
+            .iter()
+            .flat_map(move |operand| (0..operand.width()).map(move |lane| self.get(operand, lane)))
     }
 
-    fn compute(&self, action: &Action, operands: &[Operand], count: usize, pixel: [usize; 2]) -> Result<Values> {
-        let lane = |lane| operands.iter().map(|operand| self.get(operand, lane)).collect::<SmallVec<[_; 3]>>();
+    fn compute(
+        &self,
+        action: &Action,
+        operands: &[Operand],
+        count: usize,
+        pixel: [usize; 2],
+    ) -> Result<Values> {
+        let lane = |lane| {
+            operands.iter().map(|operand| self.get(operand, lane)).collect::<SmallVec<[_; 3]>>()
+        };
         let int = |value: usize| Values::from_elem(Constant::int(Scalar::I32, value as i128), 1);
         Ok(match action {
             Action::Move => (0..count).map(|index| lane(index)[0]).collect(),
             Action::Map(op) => (0..count).map(|index| op.evaluate(&lane(index))).collect(),
-            Action::Fold(op) => self.components(operands).reduce(|a, b| op.evaluate(&[a, b])).into_iter().collect(),
+            Action::Fold(op) => {
+                self.components(operands).reduce(|a, b| op.evaluate(&[a, b])).into_iter().collect()
+            }
             Action::Coord(axis) => int(pixel[*axis as usize]),
             Action::Size(extent, axis) => int(self.world.size(*extent)?[*axis as usize]),
-            Action::Lookup(lookup) => self.world.lookup(lookup, [0, 1].map(|axis| self.get(&operands[axis], 0)), pixel, count)?,
+            Action::Lookup(lookup) => self.world.lookup(
+                lookup,
+                [0, 1].map(|axis| self.get(&operands[axis], 0)),
+                pixel,
+                count,
+            )?,
             Action::Table(entries) => {
                 let index = lane(0)[0].as_int().clamp(0, entries.len() as i128 - 1);
                 Values::from_elem(entries[index as usize], 1)

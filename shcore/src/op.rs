@@ -205,7 +205,8 @@ impl Op {
     /// The result's type, or `None` if the operation does not take these operands.
     pub fn result(self, operands: &[Scalar]) -> Option<Scalar> {
         let &ty = operands.last()?;
-        let alike = if self == Self::Select { operands.strip_prefix(&[Scalar::Bool])? } else { operands };
+        let alike =
+            if self == Self::Select { operands.strip_prefix(&[Scalar::Bool])? } else { operands };
         let fits = operands.len() == self.arity()
             && self.class().contains(ty)
             && alike.iter().all(|&other| other == ty);
@@ -235,7 +236,9 @@ impl Op {
         let ints = || std::array::from_fn(|i| operands.get(i).map_or(0, |c| c.as_int()));
         let floats = || std::array::from_fn(|i| operands.get(i).map_or(0.0, |c| c.as_float()));
         match self.meaning() {
-            Meaning::Arithmetic(_, float) if ty.is_float() => Constant::float(ty, float(floats(), ty)),
+            Meaning::Arithmetic(_, float) if ty.is_float() => {
+                Constant::float(ty, float(floats(), ty))
+            }
             Meaning::Arithmetic(int, _) => Constant::int(ty, int(ints(), ty)),
             Meaning::Compare(holds) => {
                 let (a, b) = (operands[0], operands[1]);

@@ -32,9 +32,9 @@ impl Program {
     /// The same program under another accuracy mode.
     pub fn math(&self, math: Math) -> Self {
         self.edit(|graph| match math {
-            Math::Within(error) if error.is_nan() || error < 0.0 => {
-                Err(Error::Compose(format!("`Math::Within` needs an error of 0 or more, not {error}")))
-            }
+            Math::Within(error) if error.is_nan() || error < 0.0 => Err(Error::Compose(format!(
+                "`Math::Within` needs an error of 0 or more, not {error}"
+            ))),
             _ => {
                 graph.math = math;
                 Ok(())
@@ -44,7 +44,9 @@ impl Program {
 
     /// A changed copy.
     pub(crate) fn edit(&self, change: impl FnOnce(&mut Graph) -> Result<()>) -> Self {
-        Self::from_result(self.graph().cloned().and_then(|mut graph| change(&mut graph).map(|()| graph)))
+        Self::from_result(
+            self.graph().cloned().and_then(|mut graph| change(&mut graph).map(|()| graph)),
+        )
     }
 }
 

@@ -188,7 +188,11 @@ impl Constant {
 
     /// Rust's `self as ty`.
     pub fn cast(self, ty: Scalar) -> Self {
-        if self.ty.is_float() { Self::float(ty, self.as_float()) } else { Self::int(ty, self.as_int()) }
+        if self.ty.is_float() {
+            Self::float(ty, self.as_float())
+        } else {
+            Self::int(ty, self.as_int())
+        }
     }
 
     /// Whether two results count as the same: equal bits, or both NaN.

@@ -29,13 +29,16 @@ pub trait Builder {
     fn apply(&self, op: Op, operands: &[Raw], result: Scalar) -> u64;
 }
 
+/// One iteration of a loop: the next state, and whether to go on.
+pub type Step<'a> = &'a dyn Fn(&[Raw]) -> (Vec<Raw>, Raw);
+
 /// A [`Builder`] that also has control flow.
 pub trait Flow: Builder {
     /// `if condition { rare() } else { usual }`, where `rare` is skipped if no pixel needs it.
     fn unless(&self, condition: Raw, rare: &dyn Fn() -> Vec<Raw>, usual: &[Raw]) -> Vec<Raw>;
 
     /// Replaces `state` by `step`'s first result, and does so again while its second holds.
-    fn repeat(&self, state: &[Raw], step: &dyn Fn(&[Raw]) -> (Vec<Raw>, Raw)) -> Vec<Raw>;
+    fn repeat(&self, state: &[Raw], step: Step<'_>) -> Vec<Raw>;
 }
 
 /// A scalar value with operators. A Rust number on the right takes the type of the left.
@@ -263,7 +266,7 @@ impl Flow for Evaluator {
         if condition.id != 0 { rare() } else { usual.to_vec() }
     }
 
-    fn repeat(&self, state: &[Raw], step: &dyn Fn(&[Raw]) -> (Vec<Raw>, Raw)) -> Vec<Raw> {
+    fn repeat(&self, state: &[Raw], step: Step<'_>) -> Vec<Raw> {
         let mut state = state.to_vec();
         loop {
             let (next, again) = step(&state);

@@ -13,7 +13,8 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
         return Err(Error::new_spanned(&input.ident, message));
     };
     if let Some(scalar) = data.fields.iter().find_map(|field| types::scalar(&field.ty)) {
-        let message = format!("write `Val<{scalar}>`, or declare this struct inside `pixel_program!`");
+        let message =
+            format!("write `Val<{scalar}>`, or declare this struct inside `pixel_program!`");
         return Err(Error::new_spanned(scalar, message));
     }
 
@@ -22,7 +23,8 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let names = members.iter().map(|member| member.to_token_stream().to_string().replace("r#", ""));
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
     if input.generics.type_params().next().is_some() {
-        let bounds = types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #support::Pixel) });
+        let bounds =
+            types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #support::Pixel) });
         let clause = &mut input.generics.make_where_clause().predicates;
         clause.extend(bounds);
         clause.push(parse_quote!(Self: ::core::marker::Copy + 'static));

@@ -40,7 +40,10 @@ pub fn rewrite(
 ) -> Vec<Parameter> {
     let mut rewriter = Rewriter::default();
     if let Some(token) = signature.constness.take() {
-        rewriter.error(token, "a pixel function cannot be `const`; mark it `#[host]` to keep it plain Rust");
+        rewriter.error(
+            token,
+            "a pixel function cannot be `const`; mark it `#[host]` to keep it plain Rust",
+        );
     }
     if let Some(token) = signature.asyncness.take() {
         rewriter.error(token, "a pixel function cannot be `async`");
@@ -62,7 +65,9 @@ pub fn rewrite(
                     other => format_ident!("input{position}", span = other.span()),
                 };
                 let host = matches!(role, Role::Host);
-                let lifts = !host && (types::to_pixel(&mut input.ty) || is_value_parameter(&input.ty, &signature.generics));
+                let lifts = !host
+                    && (types::to_pixel(&mut input.ty)
+                        || is_value_parameter(&input.ty, &signature.generics));
                 parameters.push(Parameter { name: name.clone(), ty: (*input.ty).clone(), role });
                 rewriter.bind_parameter(&input.pat, &input.ty);
                 if lifts && owner != Owner::Trait {
@@ -84,7 +89,7 @@ pub fn rewrite(
     let support = support(span);
     // A mistake leaves the signature in place, so that callers report nothing further.
     let body = if rewriter.errors.is_empty() {
-        code!(span => use #support::methods::*; let _call = #support::Call::enter(); #prologue #body)
+        code!(span => #[allow(unused_imports)] use #support::methods::*; let _call = #support::Call::enter(); #prologue #body)
     } else {
         attributes.push(parse_quote!(#[allow(unused, clippy::all)]));
         code!(span => loop {})
@@ -104,10 +109,17 @@ fn role(attributes: &mut Vec<Attribute>) -> Result<Role> {
         )),
         (Some(_), None) => Ok(Role::Host),
         (None, None) => Ok(Role::Pixel),
-        (None, Some(uniform)) if matches!(uniform.meta, Meta::Path(_)) => Ok(Role::Uniform { default: None }),
+        (None, Some(uniform)) if matches!(uniform.meta, Meta::Path(_)) => {
+            Ok(Role::Uniform { default: None })
+        }
         (None, Some(uniform)) => match uniform.parse_args::<MetaNameValue>() {
-            Ok(setting) if setting.path.is_ident("default") => Ok(Role::Uniform { default: Some(setting.value) }),
-            _ => Err(Error::new_spanned(uniform, "write `#[uniform]` or `#[uniform(default = value)]`")),
+            Ok(setting) if setting.path.is_ident("default") => {
+                Ok(Role::Uniform { default: Some(setting.value) })
+            }
+            _ => Err(Error::new_spanned(
+                uniform,
+                "write `#[uniform]` or `#[uniform(default = value)]`",
+            )),
         },
     }
 }
@@ -128,7 +140,9 @@ fn is_value_parameter(ty: &Type, generics: &Generics) -> bool {
 fn callable_bounds_to_pixel(generics: &mut Generics, parameters: &[Parameter]) {
     let is_host = |name: &dyn ToTokens| {
         let name = name.to_token_stream().to_string();
-        parameters.iter().any(|each| matches!(each.role, Role::Host) && any_word(&each.ty, |word| *word == name))
+        parameters
+            .iter()
+            .any(|each| matches!(each.role, Role::Host) && any_word(&each.ty, |word| *word == name))
     };
     for parameter in generics.type_params_mut().filter(|parameter| !is_host(&parameter.ident)) {
         parameter.bounds.iter_mut().for_each(types::bound_to_pixel);

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{File, ImplItem, Item, Result};
+use syn::{File, ImplItem, Item, ItemFn, ItemImpl, Result};
 
 use crate::function::{self, Owner};
 use crate::tokens::{any_word, take_attribute};
@@ -10,28 +10,39 @@ use crate::{program, types};
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let mut errors = Vec::new();
-    let items: Vec<TokenStream> = syn::parse2::<File>(input)?.items.into_iter().map(|each| item(each, &mut errors)).collect();
+    let items: Vec<TokenStream> =
+        syn::parse2::<File>(input)?.items.into_iter().map(|each| item(each, &mut errors)).collect();
     let errors = errors.into_iter().map(syn::Error::into_compile_error);
     Ok(quote!(#(#errors)* #(#items)*))
 }
 
 fn item(mut item: Item, errors: &mut Vec<syn::Error>) -> TokenStream {
-    match &mut item {
-        Item::Fn(each) => {
-            if take_attribute(&mut each.attrs, "host").is_none() {
-                let declared = function::rewrite(&mut each.attrs, &mut each.sig, &mut each.block, Owner::Free, errors);
-                let program = program::expand(each, &declared);
-                return quote!(#item #program);
-            }
+    let is_host = match &mut item {
+        Item::Fn(ItemFn { attrs, .. }) | Item::Impl(ItemImpl { attrs, .. }) => {
+            take_attribute(attrs, "host").is_some()
         }
-        Item::Impl(block) => {
-            if take_attribute(&mut block.attrs, "host").is_none() {
-                let owner = if block.trait_.is_some() { Owner::Trait } else { Owner::Type };
-                implementation(block, owner, errors);
-            }
+        _ => false,
+    };
+    match &mut item {
+        Item::Fn(each) if !is_host => {
+            let declared = function::rewrite(
+                &mut each.attrs,
+                &mut each.sig,
+                &mut each.block,
+                Owner::Free,
+                errors,
+            );
+            let program = program::expand(each, &declared);
+            return quote!(#item #program);
+        }
+        Item::Impl(block) if !is_host => {
+            let owner = if block.trait_.is_some() { Owner::Trait } else { Owner::Type };
+            implementation(block, owner, errors);
         }
         Item::Struct(each) => {
-            let derives = |attribute: &syn::Attribute| attribute.path().is_ident("derive") && any_word(attribute, |word| word == "Pixel");
+            let derives = |attribute: &syn::Attribute| {
+                attribute.path().is_ident("derive") && any_word(attribute, |word| word == "Pixel")
+            };
             if each.attrs.iter().any(derives) {
                 each.fields.iter_mut().for_each(|field| _ = types::to_pixel(&mut field.ty));
             }
@@ -41,7 +52,7 @@ fn item(mut item: Item, errors: &mut Vec<syn::Error>) -> TokenStream {
     item.into_token_stream()
 }
 
-fn implementation(block: &mut syn::ItemImpl, owner: Owner, errors: &mut Vec<syn::Error>) {
+fn implementation(block: &mut ItemImpl, owner: Owner, errors: &mut Vec<syn::Error>) {
     // `impl Mul<f32> for T` must agree with its method's signature.
     if let Some(last) = block.trait_.as_mut().and_then(|(path, _)| path.segments.last_mut())
         && let syn::PathArguments::AngleBracketed(arguments) = &mut last.arguments
@@ -55,8 +66,15 @@ fn implementation(block: &mut syn::ItemImpl, owner: Owner, errors: &mut Vec<syn:
     for member in &mut block.items {
         match member {
             ImplItem::Fn(each) => {
-                if take_attribute(&mut each.attrs, "host").is_none() {
-                    function::rewrite(&mut each.attrs, &mut each.sig, &mut each.block, owner, errors);
+                let is_host = take_attribute(&mut each.attrs, "host").is_some();
+                if !is_host {
+                    function::rewrite(
+                        &mut each.attrs,
+                        &mut each.sig,
+                        &mut each.block,
+                        owner,
+                        errors,
+                    );
                 }
             }
             ImplItem::Type(each) => _ = types::to_pixel(&mut each.ty),

@@ -11,25 +11,42 @@ use crate::tokens::{any_token, code, support};
 pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream> {
     let (visibility, name) = (&function.vis, &function.sig.ident);
     let (span, support) = (name.span(), support(name.span()));
-    let (mut hosts, mut bounds, mut declarations, mut arguments, mut writes) = (vec![], vec![], vec![], vec![], vec![]);
+    let (mut hosts, mut bounds, mut declarations, mut arguments, mut writes) =
+        (vec![], vec![], vec![], vec![], vec![]);
     for (position, Parameter { name, ty, role }) in parameters.iter().enumerate() {
-        let (text, local) = (name.unraw().to_string(), format_ident!("port{position}", span = Span::mixed_site()));
+        let (text, local) =
+            (name.unraw().to_string(), format_ident!("port{position}", span = Span::mixed_site()));
         let (ty, bound, value, argument) = match (role, ty) {
             (Role::Host, _) => {
                 hosts.push(quote!(#name: #ty));
                 arguments.push(quote!(#name));
                 continue;
             }
-            (Role::Uniform { default: None }, _) => (ty, quote!(Pixel), code!(span => ports.uniform::<#ty>(#text)), quote!(#local)),
-            (Role::Uniform { default: Some(default) }, _) => {
-                (ty, quote!(Pixel), code!(span => ports.uniform_or::<#ty, _>(#text, || #default)), quote!(#local))
+            (Role::Uniform { default: None }, _) => {
+                (ty, quote!(Pixel), code!(span => ports.uniform::<#ty>(#text)), quote!(#local))
             }
+            (Role::Uniform { default: Some(default) }, _) => (
+                ty,
+                quote!(Pixel),
+                code!(span => ports.uniform_or::<#ty, _>(#text, || #default)),
+                quote!(#local),
+            ),
             (Role::Pixel, Type::Reference(reference)) if reference.mutability.is_some() => {
                 let ty = &*reference.elem;
                 writes.push(code!(span => ports.write(#local);));
-                (ty, quote!(Pixel), code!(span => ports.in_out::<#ty>(#text)), quote!(&mut #local.0))
+                (
+                    ty,
+                    quote!(Pixel),
+                    code!(span => ports.in_out::<#ty>(#text)),
+                    quote!(&mut #local.0),
+                )
             }
-            (Role::Pixel, _) => (ty, quote!(Parameter), code!(span => <#ty as #support::Parameter>::declare(#text)), quote!(#local)),
+            (Role::Pixel, _) => (
+                ty,
+                quote!(Parameter),
+                code!(span => <#ty as #support::Parameter>::declare(#text)),
+                quote!(#local),
+            ),
         };
         bounds.push(lazy_bound(ty, quote!(#support::#bound))?);
         declarations.push(code!(span => let mut #local = #value;));
@@ -37,7 +54,9 @@ pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream
     }
     match &function.sig.output {
         ReturnType::Type(_, ty) => bounds.push(lazy_bound(ty, quote!(#support::Pixel))?),
-        ReturnType::Default if writes.is_empty() && !parameters.iter().any(scatters) => return None,
+        ReturnType::Default if writes.is_empty() && !parameters.iter().any(scatters) => {
+            return None;
+        }
         ReturnType::Default => {}
     }
 
@@ -48,7 +67,8 @@ pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream
         GenericParam::Const(parameter) => Some(&parameter.ident),
         _ => None,
     });
-    let conditions: Vec<_> = function.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
+    let conditions: Vec<_> =
+        function.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
     let text = name.unraw().to_string();
     let about = format!("Builds the `{text}` function as a program.");
 

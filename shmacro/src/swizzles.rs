@@ -5,7 +5,8 @@ use quote::{format_ident, quote};
 
 pub fn expand() -> TokenStream {
     let impls = (2..=4usize).map(|len| {
-        let methods = (1..=4).flat_map(|count| (0..len.pow(count)).map(move |code| methods(len, count, code)));
+        let methods = (1..=4)
+            .flat_map(|count| (0..len.pow(count)).map(move |code| methods(len, count, code)));
         quote!(impl<T: Element> Tuple<T, #len> { #(#methods)* })
     });
     quote!(#(#impls)*)
@@ -15,7 +16,8 @@ pub fn expand() -> TokenStream {
 fn methods(len: usize, count: u32, code: usize) -> TokenStream {
     let indices: Vec<usize> = (0..count).map(|place| code / len.pow(place) % len).collect();
     let name: String = indices.iter().map(|&index| &"xyzw"[index..=index]).collect();
-    let (count, read, write) = (indices.len(), format_ident!("{name}"), format_ident!("with_{name}"));
+    let (count, read, write) =
+        (indices.len(), format_ident!("{name}"), format_ident!("with_{name}"));
     let hidden = (!"xyzw".contains(&name)).then(|| quote!(#[doc(hidden)]));
     let distinct = (1..count).all(|at| !indices[..at].contains(&indices[at]));
     let reader = (count > 1).then(|| {

@@ -12,7 +12,9 @@ pub fn is_scalar(name: &Ident) -> bool {
 /// The scalar type that `ty` names, if any.
 pub fn scalar(ty: &Type) -> Option<&Ident> {
     match ty {
-        Type::Path(path) if path.qself.is_none() => path.path.get_ident().filter(|name| is_scalar(name)),
+        Type::Path(path) if path.qself.is_none() => {
+            path.path.get_ident().filter(|name| is_scalar(name))
+        }
         Type::Group(inner) => scalar(&inner.elem),
         _ => None,
     }
@@ -29,15 +31,19 @@ pub fn to_pixel(ty: &mut Type) -> bool {
         Type::Paren(inner) => return to_pixel(&mut inner.elem),
         Type::Group(inner) => return to_pixel(&mut inner.elem),
         Type::Array(array) => return to_pixel(&mut array.elem),
-        Type::Tuple(tuple) => return tuple.elems.iter_mut().map(to_pixel).filter(|&lifts| lifts).count() > 0,
+        Type::Tuple(tuple) => {
+            return tuple.elems.iter_mut().map(to_pixel).filter(|&lifts| lifts).count() > 0;
+        }
         Type::Reference(reference) => _ = to_pixel(&mut reference.elem),
         Type::Slice(slice) => _ = to_pixel(&mut slice.elem),
         Type::ImplTrait(bounds) => bounds.bounds.iter_mut().for_each(bound_to_pixel),
         Type::TraitObject(bounds) => bounds.bounds.iter_mut().for_each(bound_to_pixel),
         Type::Path(path) => {
             let Some(last) = path.path.segments.last_mut() else { return false };
-            let holds_texels = listed(&last.ident, "Texture Texture1D Texture3D TextureCube Mipmap Scatter");
-            if let (true, PathArguments::AngleBracketed(arguments)) = (holds_texels, &mut last.arguments)
+            let holds_texels =
+                listed(&last.ident, "Texture Texture1D Texture3D TextureCube Mipmap Scatter");
+            if let (true, PathArguments::AngleBracketed(arguments)) =
+                (holds_texels, &mut last.arguments)
                 && let Some(GenericArgument::Type(texel)) = arguments.args.first_mut()
             {
                 to_pixel(texel);
@@ -51,7 +57,8 @@ pub fn to_pixel(ty: &mut Type) -> bool {
 /// Rewrites the parameters and result of an `Fn` bound.
 pub fn bound_to_pixel(bound: &mut TypeParamBound) {
     if let TypeParamBound::Trait(bound) = bound
-        && let Some(PathArguments::Parenthesized(signature)) = bound.path.segments.last_mut().map(|last| &mut last.arguments)
+        && let Some(PathArguments::Parenthesized(signature)) =
+            bound.path.segments.last_mut().map(|last| &mut last.arguments)
     {
         signature.inputs.iter_mut().for_each(|input| _ = to_pixel(&mut input.ty));
         result_to_pixel(&mut signature.output);
@@ -67,5 +74,6 @@ pub fn result_to_pixel(result: &mut ReturnType) -> bool {
 
 /// Rewrites the type of a `let`, in which a slice is a host container.
 pub fn annotation_to_pixel(ty: &mut Type) -> bool {
-    !matches!(ty, Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_))) && to_pixel(ty)
+    !matches!(ty, Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)))
+        && to_pixel(ty)
 }

@@ -56,7 +56,11 @@ impl Cuts {
             let end = if interior.contains(&start) {
                 interior.end
             } else {
-                (start + EDGE_VECTORS).min(if start < interior.start && !interior.is_empty() { interior.start } else { vectors })
+                (start + EDGE_VECTORS).min(if start < interior.start && !interior.is_empty() {
+                    interior.start
+                } else {
+                    vectors
+                })
             };
             cuts.add(kernel, buffers, rows, start * lanes..end * lanes, width);
             start = end;
@@ -64,33 +68,63 @@ impl Cuts {
         cuts
     }
 
-    fn add(&mut self, kernel: &Kernel, buffers: &[Buffer], rows: &[Rows], columns: Range<usize>, width: usize) {
+    fn add(
+        &mut self,
+        kernel: &Kernel,
+        buffers: &[Buffer],
+        rows: &[Rows],
+        columns: Range<usize>,
+        width: usize,
+    ) {
         let mut segment = Segment { columns: columns.clone(), ..Segment::default() };
         let mut used = 0;
-        let mut reserve = |segment: &mut Segment, row: usize, pixels: &Range<i64>, pixel_bytes: usize| {
-            let start = used;
-            used += ((pixels.end - pixels.start) as usize * pixel_bytes).next_multiple_of(64);
-            segment.redirects.push((row, start as isize - pixels.start as isize * pixel_bytes as isize));
-            start
-        };
+        let mut reserve =
+            |segment: &mut Segment, row: usize, pixels: &Range<i64>, pixel_bytes: usize| {
+                let start = used;
+                used += ((pixels.end - pixels.start) as usize * pixel_bytes).next_multiple_of(64);
+                segment
+                    .redirects
+                    .push((row, start as isize - pixels.start as isize * pixel_bytes as isize));
+                start
+            };
         for (row, stream) in kernel.streams.iter().enumerate() {
-            let (size, pixel_bytes) = (rows[stream.buffer].size[0] as i64, buffers[stream.buffer].pixel_bytes());
+            let (size, pixel_bytes) =
+                (rows[stream.buffer].size[0] as i64, buffers[stream.buffer].pixel_bytes());
             let last_vector = (columns.end - kernel.lanes) as i64;
-            let loaded = stream.origin(columns.start as i64) + stream.extent.start..stream.origin(last_vector) + stream.extent.end;
+            let loaded = stream.origin(columns.start as i64) + stream.extent.start
+                ..stream.origin(last_vector) + stream.extent.end;
             if loaded.start < 0 || loaded.end > size {
                 let start = reserve(&mut segment, row, &loaded, pixel_bytes);
                 // What only lanes beyond the row would use is left as it is.
-                let last_used = ((columns.end.min(width) as i64 - 1) * stream.scale + stream.reach) >> stream.shift;
-                for (to, from, count) in wrapped_runs(stream, loaded.start..loaded.end.min(last_used + 1), size) {
+                let last_used = ((columns.end.min(width) as i64 - 1) * stream.scale + stream.reach)
+                    >> stream.shift;
+                for (to, from, count) in
+                    wrapped_runs(stream, loaded.start..loaded.end.min(last_used + 1), size)
+                {
                     let bytes = |pixels: i64| pixels as usize * pixel_bytes;
-                    segment.copies_in.push(Copy { row, in_row: bytes(from), in_staging: start + bytes(to - loaded.start), bytes: bytes(count) });
+                    segment.copies_in.push(Copy {
+                        row,
+                        in_row: bytes(from),
+                        in_staging: start + bytes(to - loaded.start),
+                        bytes: bytes(count),
+                    });
                 }
             }
         }
         for (index, &buffer) in kernel.written.iter().enumerate().filter(|_| columns.end > width) {
             let (row, pixel_bytes) = (kernel.streams.len() + index, buffers[buffer].pixel_bytes());
-            let in_staging = reserve(&mut segment, row, &(columns.start as i64..columns.end as i64), pixel_bytes);
-            segment.copies_out.push(Copy { row, in_row: columns.start * pixel_bytes, in_staging, bytes: (width - columns.start) * pixel_bytes });
+            let in_staging = reserve(
+                &mut segment,
+                row,
+                &(columns.start as i64..columns.end as i64),
+                pixel_bytes,
+            );
+            segment.copies_out.push(Copy {
+                row,
+                in_row: columns.start * pixel_bytes,
+                in_staging,
+                bytes: (width - columns.start) * pixel_bytes,
+            });
         }
         self.staging_bytes = self.staging_bytes.max(used);
         self.segments.push(segment);

@@ -20,7 +20,13 @@ pub struct Kernel {
     /// Fills in the addresses for row `y`.
     pub rows: unsafe extern "C" fn(slots: *const u64, addresses: *mut u64, y: i32),
     /// Runs the vectors that start in `from..to`, and returns non-zero at the iteration limit.
-    pub span: unsafe extern "C" fn(slots: *const u64, addresses: *const u64, y: i32, from: i32, to: i32) -> i32,
+    pub span: unsafe extern "C" fn(
+        slots: *const u64,
+        addresses: *const u64,
+        y: i32,
+        from: i32,
+        to: i32,
+    ) -> i32,
     pub slots: Slots,
     pub lanes: usize,
     pub streams: Vec<Stream>,
@@ -34,9 +40,22 @@ impl Kernel {
     pub fn load(library: &Library, shape: Shape<'_>, number: usize) -> Result<Self> {
         const ASSUMED_ITERATIONS: usize = 32;
         // SAFETY: `emit` gave the functions these types.
-        let (rows, span) = unsafe { (library.function(&format!("rows{number}"))?, library.function(&format!("span{number}"))?) };
+        let (rows, span) = unsafe {
+            (
+                library.function(&format!("rows{number}"))?,
+                library.function(&format!("span{number}"))?,
+            )
+        };
         let cost = shape.pass.cost() * if shape.pass.loops() { ASSUMED_ITERATIONS } else { 1 };
-        Ok(Self { rows, span, lanes: shape.lanes, written: shape.pass.written(), slots: shape.slots, streams: shape.accesses.streams, cost })
+        Ok(Self {
+            rows,
+            span,
+            lanes: shape.lanes,
+            written: shape.pass.written(),
+            slots: shape.slots,
+            streams: shape.accesses.streams,
+            cost,
+        })
     }
 }
 
@@ -44,15 +63,25 @@ pub fn emit(ir: &Ir<'_>, shape: &Shape<'_>, number: usize) {
     let (pointer, int) = (ir.context.ptr_type(ir.space).into(), ir.context.i32_type().into());
     let written = shape.pass.written();
 
-    let (emitter, addresses, [y]) = start(ir, shape, ir.function(&format!("rows{number}"), &[pointer, pointer, int], false));
+    let (emitter, addresses, [y]) =
+        start(ir, shape, ir.function(&format!("rows{number}"), &[pointer, pointer, int], false));
     let streams = shape.accesses.streams.iter().map(|stream| emitter.stream_row(stream));
-    for (index, address) in streams.chain(written.iter().map(|&buffer| emitter.row(buffer, y))).enumerate() {
+    for (index, address) in
+        streams.chain(written.iter().map(|&buffer| emitter.row(buffer, y))).enumerate()
+    {
         ir.store(ir.offset(addresses, ir.int(I64, 8 * index)), address, 8);
     }
     ir.builder.build_return(None).built();
 
-    let (mut emitter, addresses, [_, from, to]) = start(ir, shape, ir.function(&format!("span{number}"), &[pointer, pointer, int, int, int], true));
-    let rows: Vec<_> = words(ir, addresses, shape.accesses.streams.len() + written.len()).into_iter().map(|address| ir.pointer(address)).collect();
+    let (mut emitter, addresses, [_, from, to]) = start(
+        ir,
+        shape,
+        ir.function(&format!("span{number}"), &[pointer, pointer, int, int, int], true),
+    );
+    let rows: Vec<_> = words(ir, addresses, shape.accesses.streams.len() + written.len())
+        .into_iter()
+        .map(|address| ir.pointer(address))
+        .collect();
     ir.count(from.cast(I64), to.cast(I64), shape.lanes, |x| {
         emitter.vector(x.cast(I32), &Direct { ir, shape, rows: &rows, written: &written, x });
     });
@@ -60,9 +89,18 @@ pub fn emit(ir: &Ir<'_>, shape: &Shape<'_>, number: usize) {
 }
 
 /// Reads the parameters, and emits what is the same along the row.
-fn start<'a, 'c, const N: usize>(ir: &'a Ir<'c>, shape: &'a Shape<'a>, function: FunctionValue<'c>) -> (Emitter<'a, 'c>, PointerValue<'c>, [Term<'a>; N]) {
-    for (key, value) in [("min-legal-vector-width", "512"), ("prefer-vector-width", "512"), ("probe-stack", "inline-asm")] {
-        function.add_attribute(AttributeLoc::Function, ir.context.create_string_attribute(key, value));
+fn start<'a, 'c, const N: usize>(
+    ir: &'a Ir<'c>,
+    shape: &'a Shape<'a>,
+    function: FunctionValue<'c>,
+) -> (Emitter<'a, 'c>, PointerValue<'c>, [Term<'a>; N]) {
+    for (key, value) in [
+        ("min-legal-vector-width", "512"),
+        ("prefer-vector-width", "512"),
+        ("probe-stack", "inline-asm"),
+    ] {
+        function
+            .add_attribute(AttributeLoc::Function, ir.context.create_string_attribute(key, value));
     }
     let parameters = function.get_params();
     let ints: [Term<'a>; N] = std::array::from_fn(|index| ir.term(I32, parameters[2 + index]));
@@ -71,7 +109,9 @@ fn start<'a, 'c, const N: usize>(ir: &'a Ir<'c>, shape: &'a Shape<'a>, function:
 }
 
 fn words<'a, 'c>(ir: &'a Ir<'c>, array: PointerValue<'c>, count: usize) -> Vec<Term<'a>> {
-    (0..count).map(|index| ir.load(ir.offset(array, ir.int(I64, 8 * index)), U64, None, 8)).collect()
+    (0..count)
+        .map(|index| ir.load(ir.offset(array, ir.int(I64, 8 * index)), U64, None, 8))
+        .collect()
 }
 
 fn finish(ir: &Ir<'_>, status: u64) {
@@ -91,14 +131,20 @@ impl<'a, 'c> Memory<'a, 'c> for Direct<'a, 'c, '_> {
     fn window(&self, index: usize, window: &Window) -> Term<'a> {
         let stream = &self.shape.accesses.streams[index];
         let buffer = &self.shape.buffers[stream.buffer];
-        let first = ((self.x * i128::from(stream.scale)) >> i128::from(stream.shift)) + i128::from(window.first);
+        let first = ((self.x * i128::from(stream.scale)) >> i128::from(stream.shift))
+            + i128::from(window.first);
         let start = self.ir.offset(self.rows[index], first * buffer.pixel_bytes() as i128);
         self.ir.load(start, buffer.sample, Some(window.count * buffer.channels), 1)
     }
 
     fn store(&self, buffer: usize, samples: Term<'a>) {
-        let row = self.rows[self.shape.accesses.streams.len() + self.written.partition_point(|&other| other < buffer)];
-        self.ir.store(self.ir.offset(row, self.x * self.shape.buffers[buffer].pixel_bytes() as i128), samples, 1);
+        let row = self.rows[self.shape.accesses.streams.len()
+            + self.written.partition_point(|&other| other < buffer)];
+        self.ir.store(
+            self.ir.offset(row, self.x * self.shape.buffers[buffer].pixel_bytes() as i128),
+            samples,
+            1,
+        );
     }
 
     fn give_up(&self) {

@@ -6,10 +6,10 @@ mod run;
 mod threads;
 
 use inkwell::context::Context;
+use shcore::Result;
 use shcore::bind::Bindings;
 use shcore::library::Features;
-use shcore::plan::{Level, Pass, Pipeline, Target};
-use shcore::Result;
+use shcore::plan::{Pass, Pipeline, Target};
 
 use crate::emit::{Flavor, Ir, Shape};
 use crate::jit::Library;
@@ -17,7 +17,8 @@ use crate::machine::{Machine, Optimized};
 use crate::{Backend, Executable, Form, Signature, failure};
 
 /// The vector IR is already in its final shape, so LLVM only tidies it.
-const PASSES: &str = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+const PASSES: &str =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 /// A level of x86-64 vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +47,23 @@ impl Cpu {
 
     /// Uses no more than `instructions`. Fails if this processor lacks them.
     pub fn limited_to(instructions: Instructions) -> Result<Self> {
-        let levels = ["sse2", "ssse3,sse4.1,sse4.2", "avx,avx2,fma,f16c", "avx512f,avx512bw,avx512dq,avx512vl"];
+        let levels = [
+            "sse2",
+            "ssse3,sse4.1,sse4.2",
+            "avx,avx2,fma,f16c",
+            "avx512f,avx512bw,avx512dq,avx512vl",
+        ];
         let (host, wanted) = (Machine::host(), levels[..=instructions as usize].join(","));
         if let Some(missing) = wanted.split(',').find(|feature| !host.has(feature)) {
             return Err(failure("this processor lacks an instruction set", missing));
         }
-        Ok(Self { machine: Machine { cpu: "x86-64".into(), features: format!("+{}", wanted.replace(',', ",+")), ..host } })
+        Ok(Self {
+            machine: Machine {
+                cpu: "x86-64".into(),
+                features: format!("+{}", wanted.replace(',', ",+")),
+                ..host
+            },
+        })
     }
 
     fn is_x86(&self) -> bool {
@@ -59,30 +71,50 @@ impl Cpu {
     }
 
     fn vector_bytes(&self) -> usize {
-        if self.machine.has("avx512bw") { 64 } else if self.machine.has("avx2") { 32 } else { 16 }
+        if self.machine.has("avx512bw") {
+            64
+        } else if self.machine.has("avx2") {
+            32
+        } else {
+            16
+        }
     }
 
     pub(crate) fn target(&self) -> Target {
         let has = |feature| !self.is_x86() || self.machine.has(feature);
-        Target { max_tuple: 1, features: Features { fma: has("fma"), rounding: has("sse4.1"), half: has("f16c") } }
+        Target {
+            max_tuple: 1,
+            features: Features { fma: has("fma"), rounding: has("sse4.1"), half: has("f16c") },
+        }
     }
 
-    /// The pixels in a vector: enough to fill registers with the widest values that vary.
+    /// The pixels in a vector. A short loop waits on its own results, so it gets several registers' worth.
     fn lanes(&self, pass: &Pass) -> usize {
-        if let Ok(l) = std::env::var("LANES") { return l.parse().unwrap(); }
-        let varying = pass.function().iter().filter(|&(value, each)| pass.levels()[value] == Level::Pixel && each.node.cost() > 0);
-        let widest = varying.map(|(_, each)| each.ty.bytes()).max().unwrap_or(1).min(4);
-        self.vector_bytes() / widest
+        let in_flight = match pass.cost() {
+            ..48 if pass.loops() => 4,
+            ..256 => 2,
+            _ => 1,
+        };
+        in_flight * self.vector_bytes() / 4
     }
 
-    fn generate<T>(&self, pipeline: &Pipeline, wide_offsets: bool, finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>) -> Result<T> {
+    fn generate<T>(
+        &self,
+        pipeline: &Pipeline,
+        wide_offsets: bool,
+        finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>,
+    ) -> Result<T> {
         let context = Context::create();
         let ir = Ir::new(&context, if self.is_x86() { Flavor::X86 } else { Flavor::Arm });
-        let shapes: Vec<Shape<'_>> = pipeline.passes.iter().map(|pass| Shape::new(pass, &pipeline.buffers, self.lanes(pass), wide_offsets)).collect();
+        let shapes: Vec<Shape<'_>> = pipeline
+            .passes
+            .iter()
+            .map(|pass| Shape::new(pass, &pipeline.buffers, self.lanes(pass), wide_offsets))
+            .collect();
         for (number, shape) in shapes.iter().enumerate() {
             kernel::emit(&ir, shape, number);
         }
-        finish(self.machine.optimize(&ir.module, &std::env::var("PASSES").unwrap_or(PASSES.into()))?, shapes)
+        finish(self.machine.optimize(&ir.module, PASSES)?, shapes)
     }
 }
 
@@ -97,18 +129,31 @@ impl Backend for Cpu {
         let wide_offsets = run::needs_wide_offsets(&pipeline, bindings);
         let (library, kernels) = self.generate(&pipeline, wide_offsets, |module, shapes| {
             let library = Library::load(&module.object()?)?;
-            let kernels = shapes.into_iter().enumerate().map(|(number, shape)| kernel::Kernel::load(&library, shape, number));
+            let kernels = shapes
+                .into_iter()
+                .enumerate()
+                .map(|(number, shape)| kernel::Kernel::load(&library, shape, number));
             let kernels = kernels.collect::<Result<_>>()?;
             Ok((library, kernels))
         })?;
-        Ok(Box::new(run::Compiled { signature, pipeline, wide_offsets, kernels, _library: library }))
+        Ok(Box::new(run::Compiled {
+            signature,
+            pipeline,
+            wide_offsets,
+            kernels,
+            _library: library,
+        }))
     }
 
     fn describe(&self, bindings: &Bindings<'_>, form: Form) -> Result<String> {
         let pipeline = Signature::of(bindings).lower(self.target())?;
         match form {
             Form::Plan => Ok(pipeline.to_string()),
-            _ => self.generate(&pipeline, run::needs_wide_offsets(&pipeline, bindings), |module, _| module.text(form)),
+            _ => self.generate(
+                &pipeline,
+                run::needs_wide_offsets(&pipeline, bindings),
+                |module, _| module.text(form),
+            ),
         }
     }
 }

@@ -45,7 +45,8 @@ pub fn needs_wide_offsets(pipeline: &Pipeline, bindings: &Bindings<'_>) -> bool 
 
 impl Executable for Compiled {
     fn fits(&self, bindings: &Bindings<'_>) -> bool {
-        self.signature.fits(bindings) && (self.wide_offsets || !needs_wide_offsets(&self.pipeline, bindings))
+        self.signature.fits(bindings)
+            && (self.wide_offsets || !needs_wide_offsets(&self.pipeline, bindings))
     }
 
     fn run(&self, bindings: &mut Bindings<'_>) -> Result<()> {
@@ -57,16 +58,25 @@ impl Executable for Compiled {
         }
         let mut owned = Vec::new();
         let buffers = &self.pipeline.buffers;
-        let rows = buffers.iter().map(|buffer| place(buffer, bindings, &mut owned)).collect::<Result<SmallVec<[Rows; 8]>>>()?;
+        let rows = buffers
+            .iter()
+            .map(|buffer| place(buffer, bindings, &mut owned))
+            .collect::<Result<SmallVec<[Rows; 8]>>>()?;
         for (pass, kernel) in self.pipeline.passes.iter().zip(&self.kernels) {
             let [width, height] = bindings.sizes().of(pass.size());
-            let (slots, cuts) = (kernel.slots.fill(pass, &rows, bindings), Cuts::new(kernel, buffers, &rows, width));
-            let finished = threads::share(height, kernel.cost * width.div_ceil(kernel.lanes), |strips| {
-                let mut worker = Worker::new(kernel, &slots, &cuts);
-                // SAFETY: the slots describe live buffers of the formats that the kernel was compiled
-                // for, the cuts were made for them, and each row is handed to one thread.
-                std::iter::from_fn(|| strips.take()).flatten().all(|y| unsafe { worker.row(y as i32) })
-            });
+            let (slots, cuts) = (
+                kernel.slots.fill(pass, &rows, bindings),
+                Cuts::new(kernel, buffers, &rows, width),
+            );
+            let finished =
+                threads::share(height, kernel.cost * width.div_ceil(kernel.lanes), |strips| {
+                    let mut worker = Worker::new(kernel, &slots, &cuts);
+                    // SAFETY: the slots describe live buffers of the formats that the kernel was compiled
+                    // for, the cuts were made for them, and each row is handed to one thread.
+                    std::iter::from_fn(|| strips.take())
+                        .flatten()
+                        .all(|y| unsafe { worker.row(y as i32) })
+                });
             if !finished {
                 return Err(Error::IterationLimit(bindings.iteration_limit()));
             }
@@ -80,17 +90,29 @@ fn place(buffer: &Buffer, bindings: &mut Bindings<'_>, owned: &mut Vec<Vec<u64>>
     let size @ [width, height] = bindings.sizes().of(buffer.size);
     let (bound, row_bytes) = (Rows::bound(buffer, bindings), width * buffer.pixel_bytes());
     let stride = match bound {
-        Some(rows) if row_bytes >= WORD || matches!(buffer.home, Home::Output { .. }) => return Ok(rows),
+        Some(rows) if row_bytes >= WORD || matches!(buffer.home, Home::Output { .. }) => {
+            return Ok(rows);
+        }
         Some(_) => WORD,
         None => scratch_stride(buffer, width),
     };
-    let memory = stride.checked_mul(height).and_then(|bytes| bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).ok());
-    let memory = owned.push_mut(memory.ok_or_else(|| failure("out of memory", format!("a stage of {width}x{height} does not fit")))?);
+    let memory = stride
+        .checked_mul(height)
+        .and_then(|bytes| bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).ok());
+    let memory = owned.push_mut(memory.ok_or_else(|| {
+        failure("out of memory", format!("a stage of {width}x{height} does not fit"))
+    })?);
     let start = memory.as_mut_ptr().cast::<u8>();
     if let Some(narrow) = bound {
         for y in 0..height {
             // SAFETY: row `y` of the image has `row_bytes` bytes, and that of the copy has more.
-            unsafe { copy_nonoverlapping(pointer(narrow.address, y * narrow.stride), start.add(y * stride), row_bytes) };
+            unsafe {
+                copy_nonoverlapping(
+                    pointer(narrow.address, y * narrow.stride),
+                    start.add(y * stride),
+                    row_bytes,
+                )
+            };
         }
     }
     Ok(Rows { address: start.expose_provenance() as u64, stride, size })
@@ -113,7 +135,14 @@ struct Worker<'a> {
 impl<'a> Worker<'a> {
     fn new(kernel: &'a Kernel, slots: &'a [u64], cuts: &'a Cuts) -> Self {
         let addresses: SmallVec<_> = smallvec![0; kernel.streams.len() + kernel.written.len()];
-        Self { kernel, slots, cuts, redirected: addresses.clone(), addresses, staging: vec![0; cuts.staging_bytes] }
+        Self {
+            kernel,
+            slots,
+            cuts,
+            redirected: addresses.clone(),
+            addresses,
+            staging: vec![0; cuts.staging_bytes],
+        }
     }
 
     /// Computes row `y`, and returns whether every loop ended.
@@ -145,13 +174,28 @@ impl<'a> Worker<'a> {
         // their rows, or within what was reserved for them if they are redirected.
         unsafe {
             for copy in &segment.copies_in {
-                copy_nonoverlapping(pointer(self.addresses[copy.row], copy.in_row), staging.add(copy.in_staging), copy.bytes);
+                copy_nonoverlapping(
+                    pointer(self.addresses[copy.row], copy.in_row),
+                    staging.add(copy.in_staging),
+                    copy.bytes,
+                );
             }
-            if (self.kernel.span)(self.slots.as_ptr(), addresses.as_ptr(), y, segment.columns.start as i32, segment.columns.end as i32) != 0 {
+            if (self.kernel.span)(
+                self.slots.as_ptr(),
+                addresses.as_ptr(),
+                y,
+                segment.columns.start as i32,
+                segment.columns.end as i32,
+            ) != 0
+            {
                 return false;
             }
             for copy in &segment.copies_out {
-                copy_nonoverlapping(staging.add(copy.in_staging), pointer(self.addresses[copy.row], copy.in_row), copy.bytes);
+                copy_nonoverlapping(
+                    staging.add(copy.in_staging),
+                    pointer(self.addresses[copy.row], copy.in_row),
+                    copy.bytes,
+                );
             }
         }
         true

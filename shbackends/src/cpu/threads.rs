@@ -17,8 +17,12 @@ pub struct Strips {
 
 impl Strips {
     pub fn take(&self) -> Option<Range<usize>> {
-        let end = |start: usize| self.height.min(start + ((self.height - start) / (3 * self.threads - 2)).max(self.least));
-        let advance = |start| (start < self.height && !self.failed.load(Relaxed)).then(|| end(start));
+        let end = |start: usize| {
+            self.height
+                .min(start + ((self.height - start) / (3 * self.threads - 2)).max(self.least))
+        };
+        let advance =
+            |start| (start < self.height && !self.failed.load(Relaxed)).then(|| end(start));
         self.next.fetch_update(Relaxed, Relaxed, advance).ok().map(|start| start..end(start))
     }
 }
@@ -28,7 +32,13 @@ pub fn share(height: usize, work_per_row: usize, worker: impl Fn(&Strips) -> boo
     let worthwhile = (height.saturating_mul(work_per_row) / WORK_PER_THREAD).min(height);
     let threads = if worthwhile > 1 { worthwhile.min(rayon::current_num_threads()) } else { 1 };
     let least = (WORK_PER_THREAD / 4).div_ceil(work_per_row.max(1));
-    let strips = Strips { next: AtomicUsize::new(0), height, threads, least, failed: AtomicBool::new(false) };
+    let strips = Strips {
+        next: AtomicUsize::new(0),
+        height,
+        threads,
+        least,
+        failed: AtomicBool::new(false),
+    };
     let work = || _ = strips.failed.fetch_or(!worker(&strips), Relaxed);
     if threads == 1 {
         work();

@@ -34,7 +34,12 @@ enum Kind<'a, 'c> {
 
 impl<'a, 'c> Emitter<'a, 'c> {
     /// Emits the bracket at `position`, with the instructions that belong to it.
-    pub(super) fn control(&mut self, position: usize, partners: &[usize], memory: &dyn Memory<'a, 'c>) {
+    pub(super) fn control(
+        &mut self,
+        position: usize,
+        partners: &[usize],
+        memory: &dyn Memory<'a, 'c>,
+    ) {
         let function = self.shape.pass.function();
         let at = |position: usize| &function[function.order()[position]];
         match at(position).node {
@@ -45,7 +50,10 @@ impl<'a, 'c> Emitter<'a, 'c> {
                 self.open_arm(!self.values[at(partners[end]).args[0]], position);
             }
             Node::EndIf => self.close_arm(position, function.following(position, Node::Phi), 2),
-            Node::Loop => self.open_loop(function.following(position, Node::Carry), function.order()[partners[position]]),
+            Node::Loop => self.open_loop(
+                function.following(position, Node::Carry),
+                function.order()[partners[position]],
+            ),
             Node::Repeat { limited } => self.close_loop(position, limited.then_some(memory)),
             _ => {}
         }
@@ -80,7 +88,8 @@ impl<'a, 'c> Emitter<'a, 'c> {
     fn close_arm(&mut self, position: usize, phis: &[Value], operand: usize) {
         let Kind::Arm { from, end, start } = self.leave() else { unreachable!("verified") };
         let (ir, pass) = (self.ir, self.shape.pass);
-        let taken: SecondaryMap<Value, ()> = phis.iter().map(|&phi| (pass.function()[phi].args[operand], ())).collect();
+        let taken: SecondaryMap<Value, ()> =
+            phis.iter().map(|&phi| (pass.function()[phi].args[operand], ())).collect();
         let last = ir.jump(end);
         for &value in &pass.function().order()[start..position] {
             if taken.contains_key(value) && pass.levels()[value] > Level::Row {
@@ -97,28 +106,48 @@ impl<'a, 'c> Emitter<'a, 'c> {
 
     fn open_loop(&mut self, carries: &[Value], repeat: Value) {
         let (ir, function) = (self.ir, self.shape.pass.function());
-        let initial: Vec<Term<'a>> = carries.iter().map(|&carry| ir.spread(self.values[function[carry].args[0]], self.lanes_of(carry))).collect();
+        let initial: Vec<Term<'a>> = carries
+            .iter()
+            .map(|&carry| ir.spread(self.values[function[carry].args[0]], self.lanes_of(carry)))
+            .collect();
         let limit = self.slot(Slots::ITERATION_LIMIT, Scalar::U32);
         let header = ir.new_block("loop");
         let before = ir.jump(header);
-        let carries: SecondaryMap<Value, Phi<'a, 'c>> = carries.iter().zip(initial).map(|(&carry, initial)| (carry, ir.phi(header, initial, before))).collect();
+        let carries: SecondaryMap<Value, Phi<'a, 'c>> = carries
+            .iter()
+            .zip(initial)
+            .map(|(&carry, initial)| (carry, ir.phi(header, initial, before)))
+            .collect();
         self.values.extend(carries.iter().map(|(carry, phi)| (carry, phi.term)));
         let active = self.lanes_of(repeat).and(self.mask).map(|mask| ir.phi(header, mask, before));
         let fuel = ir.phi(header, limit, before);
-        self.enter(Kind::Loop { before, header, carries, active, fuel }, active.map(|active| active.term).or(self.mask));
+        self.enter(
+            Kind::Loop { before, header, carries, active, fuel },
+            active.map(|active| active.term).or(self.mask),
+        );
     }
 
     fn close_loop(&mut self, position: usize, limited: Option<&dyn Memory<'a, 'c>>) {
-        let Kind::Loop { before, header, carries, active, fuel } = self.leave() else { unreachable!("verified") };
+        let Kind::Loop { before, header, carries, active, fuel } = self.leave() else {
+            unreachable!("verified")
+        };
         let (ir, function) = (self.ir, self.shape.pass.function());
-        let nexts = function.order()[position - carries.len()..position].iter().map(|&next| &function[next].args);
-        let mut incoming: Vec<_> = nexts.map(|args| (carries[args[0]], ir.spread(self.values[args[1]], self.lanes_of(args[0])))).collect();
+        let nexts = function.order()[position - carries.len()..position]
+            .iter()
+            .map(|&next| &function[next].args);
+        let mut incoming: Vec<_> = nexts
+            .map(|args| (carries[args[0]], ir.spread(self.values[args[1]], self.lanes_of(args[0]))))
+            .collect();
         let mut again = self.values[function[function.order()[position]].args[0]];
         for &exit in function.following(position, Node::Exit) {
             let mut last = self.values[function[exit].args[0]];
             if let Some(active) = active {
                 // A lane keeps the value that it had when it left.
-                let kept = ir.phi(header, ir.term(last.ty(), ir.ty(last.ty(), Some(self.shape.lanes)).const_zero()), before);
+                let kept = ir.phi(
+                    header,
+                    ir.term(last.ty(), ir.ty(last.ty(), Some(self.shape.lanes)).const_zero()),
+                    before,
+                );
                 last = active.term.select(last, kept.term);
                 incoming.push((kept, last));
             }

@@ -7,11 +7,11 @@ use inkwell::llvm_sys::core::LLVMBuildGEP2;
 use inkwell::module::Linkage;
 use inkwell::types::{AsTypeRef, BasicType};
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, PointerValue};
+use shcore::Scalar::{self, *};
 use shcore::plan::{Access, Home};
 use shcore::sampling::Wrap;
 use shcore::ssa::{Channel, Value};
 use shcore::term::Term;
-use shcore::Scalar::{self, *};
 
 use super::{Emitter, Flavor, Memory};
 use crate::slots::Field;
@@ -20,7 +20,13 @@ use crate::slots::Field;
 pub(super) type Loaded = (usize, Wrap, [Value; 2], usize);
 
 impl<'a, 'c> Emitter<'a, 'c> {
-    pub(super) fn fetch(&mut self, value: Value, channel: Channel, wrap: Wrap, memory: Option<&dyn Memory<'a, 'c>>) -> Term<'a> {
+    pub(super) fn fetch(
+        &mut self,
+        value: Value,
+        channel: Channel,
+        wrap: Wrap,
+        memory: Option<&dyn Memory<'a, 'c>>,
+    ) -> Term<'a> {
         let shape = self.shape;
         let (buffer, args) = (&shape.buffers[channel.buffer], &shape.pass.function()[value].args);
         let key = |part| (channel.buffer, wrap, [args[0], args[1]], part);
@@ -34,18 +40,28 @@ impl<'a, 'c> Emitter<'a, 'c> {
                 let samples = self.once(key(0), |this| this.slide(channel.buffer, wrap, at, step));
                 let last = shape.lanes - 1;
                 let pick = |lane: usize| if step > 0 { lane } else { last - lane } * step.unsigned_abs() as usize;
-                self.deinterleave(samples, buffer, channel.index, &(0..shape.lanes).map(pick).collect::<Vec<_>>())
+                self.deinterleave(
+                    samples,
+                    buffer,
+                    channel.index,
+                    &(0..shape.lanes).map(pick).collect::<Vec<_>>(),
+                )
             }
             _ => {
                 let byte = channel.index * buffer.sample.bytes();
                 let is_vector = at.iter().any(|&term| self.ir.lanes(term).is_some());
-                let by_words = buffer.pixel_bytes() % 4 == 0 || (is_vector && self.ir.flavor != Flavor::Gpu);
+                let by_words =
+                    buffer.pixel_bytes() % 4 == 0 || (is_vector && self.ir.flavor != Flavor::Gpu);
                 if buffer.sample.bytes() >= 4 || !by_words {
                     return self.scattered(channel.buffer, wrap, at, byte, buffer.sample);
                 }
                 // Gathers move whole words, and one word may hold several channels.
-                let word = self.once(key(byte / 4), |this| this.scattered(channel.buffer, wrap, at, byte / 4 * 4, U32));
-                (word >> (byte % 4 * 8) as i128).cast(buffer.sample.unsigned()).bitcast(buffer.sample)
+                let word = self.once(key(byte / 4), |this| {
+                    this.scattered(channel.buffer, wrap, at, byte / 4 * 4, U32)
+                });
+                (word >> (byte % 4 * 8) as i128)
+                    .cast(buffer.sample.unsigned())
+                    .bitcast(buffer.sample)
             }
         }
     }
@@ -69,21 +85,41 @@ impl<'a, 'c> Emitter<'a, 'c> {
     }
 
     /// The `ty` that starts `byte` bytes into the pixel at `(x, y)`.
-    fn scattered(&self, index: usize, wrap: Wrap, [x, y]: [Term<'a>; 2], byte: usize, ty: Scalar) -> Term<'a> {
+    fn scattered(
+        &self,
+        index: usize,
+        wrap: Wrap,
+        [x, y]: [Term<'a>; 2],
+        byte: usize,
+        ty: Scalar,
+    ) -> Term<'a> {
         let (ir, buffer) = (self.ir, &self.shape.buffers[index]);
         let offset = if self.shape.wide_offsets { I64 } else { I32 };
         let pixel = buffer.pixel_bytes() as i128;
         let start = self.wrapped(index, wrap, x, Field::Width).cast(offset) * pixel + byte as i128;
         // A word that would pass the end of its row is read from further left. Rows hold at least one.
         let overhangs = byte + ty.bytes() > buffer.pixel_bytes();
-        let read_at = if overhangs { start.min((self.field(index, Field::Width, offset) * pixel - 4).max(0)) } else { start };
+        let read_at = if overhangs {
+            start.min((self.field(index, Field::Width, offset) * pixel - 4).max(0))
+        } else {
+            start
+        };
         let y = self.wrapped(index, wrap, y, Field::Height);
         let (base, distance) = match ir.lanes(y) {
             None => (self.row(index, y), read_at),
-            Some(_) => (self.field(index, Field::Address, I64), y.cast(offset) * self.field(index, Field::Stride, offset) + read_at),
+            Some(_) => (
+                self.field(index, Field::Address, I64),
+                y.cast(offset) * self.field(index, Field::Stride, offset) + read_at,
+            ),
         };
         let alignment = if ir.flavor == Flavor::Gpu { ty.bytes() } else { 1 };
-        let loaded = self.gather(ir.pointer(base), distance, ty, alignment, !matches!(buffer.home, Home::Output { .. }));
+        let loaded = self.gather(
+            ir.pointer(base),
+            distance,
+            ty,
+            alignment,
+            !matches!(buffer.home, Home::Output { .. }),
+        );
         if overhangs { loaded >> ((start - read_at) * 8).cast(ty) } else { loaded }
     }
 
@@ -93,17 +129,21 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let (count, pixel) = (lanes * step.unsigned_abs() as usize, buffer.pixel_bytes() as i128);
         let row = ir.pointer(self.row(index, self.wrapped(index, wrap, y, Field::Height)));
         let first = ir.lane(x, ir.int(I32, 0)) + i128::from(step.min(0)) * (lanes as i128 - 1);
-        let pixels = |from: PointerValue<'c>, count: usize| ir.load(from, buffer.sample, Some(count * buffer.channels), 1);
+        let pixels = |from: PointerValue<'c>, count: usize| {
+            ir.load(from, buffer.sample, Some(count * buffer.channels), 1)
+        };
         let inside = first.ge(0) & first.le(self.field(index, Field::Width, I32) - count as i128);
         let at_edge = || {
             let copy = ir.stack(buffer.sample, count * buffer.channels);
             ir.count(ir.int(I32, 0), ir.int(I32, count), 1, |column| {
-                let source = self.wrapped(index, wrap, first + column, Field::Width).cast(I64) * pixel;
+                let source =
+                    self.wrapped(index, wrap, first + column, Field::Width).cast(I64) * pixel;
                 ir.store(ir.offset(copy, column * pixel), pixels(ir.offset(row, source), 1), 1);
             });
             vec![pixels(copy, count)]
         };
-        ir.choose(inside, || vec![pixels(ir.offset(row, first.cast(I64) * pixel), count)], at_edge)[0]
+        ir.choose(inside, || vec![pixels(ir.offset(row, first.cast(I64) * pixel), count)], at_edge)
+            [0]
     }
 
     pub(super) fn table(&mut self, table: usize, index: Term<'a>) -> Term<'a> {
@@ -112,7 +152,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let word = if ty.bits() > 32 { U64 } else { U32 };
         let base = *self.tables.entry(table).or_insert_with(|| {
             let int = ir.ty(word, None).into_int_type();
-            let words = int.const_array(&entries.iter().map(|entry| int.const_int(entry.bits(), false)).collect::<Vec<_>>());
+            let words = int.const_array(
+                &entries.iter().map(|entry| int.const_int(entry.bits(), false)).collect::<Vec<_>>(),
+            );
             let global = ir.module.add_global(words.get_type(), Some(ir.space), "table");
             global.set_initializer(&words);
             global.set_constant(true);
@@ -125,18 +167,43 @@ impl<'a, 'c> Emitter<'a, 'c> {
     }
 
     /// The `ty` at each of `distances` bytes from `base`. `fixed` if the kernel never writes there.
-    fn gather(&self, base: PointerValue<'c>, distances: Term<'a>, ty: Scalar, alignment: usize, fixed: bool) -> Term<'a> {
+    fn gather(
+        &self,
+        base: PointerValue<'c>,
+        distances: Term<'a>,
+        ty: Scalar,
+        alignment: usize,
+        fixed: bool,
+    ) -> Term<'a> {
         let ir = self.ir;
         let one = |distance| ir.load_fixed(ir.offset(base, distance), ty, None, alignment, fixed);
         let Some(lanes) = ir.lanes(distances) else { return one(distances) };
         if ir.flavor == Flavor::Gpu {
             return ir.vector(&ir.scalars(distances).into_iter().map(one).collect::<Vec<_>>());
         }
-        let (byte, mut index) = (ir.context.i8_type().as_type_ref(), ir.value(distances).as_value_ref());
+        let (byte, mut index) =
+            (ir.context.i8_type().as_type_ref(), ir.value(distances).as_value_ref());
         // SAFETY: the builder is positioned, and a pointer with a vector index gives a vector of pointers.
-        let pointers = unsafe { BasicValueEnum::new(LLVMBuildGEP2(ir.builder.as_mut_ptr(), byte, base.as_value_ref(), &mut index, 1, c"".as_ptr())) };
-        let (result, all) = (ir.ty(ty, Some(lanes)), ir.value(ir.spread(ir.int(Bool, 1), Some(lanes))));
+        let pointers = unsafe {
+            BasicValueEnum::new(LLVMBuildGEP2(
+                ir.builder.as_mut_ptr(),
+                byte,
+                base.as_value_ref(),
+                &mut index,
+                1,
+                c"".as_ptr(),
+            ))
+        };
+        let (result, all) =
+            (ir.ty(ty, Some(lanes)), ir.value(ir.spread(ir.int(Bool, 1), Some(lanes))));
         let unused = result.into_vector_type().get_poison().as_basic_value_enum();
-        ir.term(ty, ir.intrinsic("llvm.masked.gather", &[result.as_basic_type_enum(), pointers.get_type()], &[pointers, all, unused]))
+        ir.term(
+            ty,
+            ir.intrinsic(
+                "llvm.masked.gather",
+                &[result.as_basic_type_enum(), pointers.get_type()],
+                &[pointers, all, unused],
+            ),
+        )
     }
 }

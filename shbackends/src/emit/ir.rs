@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 
+use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::{Builder, BuilderError};
@@ -13,7 +14,6 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, VectorType};
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, PhiValue, PointerValue};
-use inkwell::AddressSpace;
 use shcore::term::{Raw, Term};
 use shcore::{Constant, Scalar};
 
@@ -51,14 +51,33 @@ pub struct Ir<'c> {
 impl<'c> Ir<'c> {
     pub fn new(context: &'c Context, flavor: Flavor) -> Self {
         let space = AddressSpace::from(u16::from(flavor == Flavor::Gpu));
-        Self { context, module: context.create_module("shpix"), builder: context.create_builder(), flavor, space, values: RefCell::default() }
+        Self {
+            context,
+            module: context.create_module("shpix"),
+            builder: context.create_builder(),
+            flavor,
+            space,
+            values: RefCell::default(),
+        }
     }
 
     /// Starts a function. It returns an `i32` if `status`, else nothing.
-    pub fn function(&self, name: &str, parameters: &[BasicMetadataTypeEnum<'c>], status: bool) -> FunctionValue<'c> {
-        let ty = if status { self.context.i32_type().fn_type(parameters, false) } else { self.context.void_type().fn_type(parameters, false) };
+    pub fn function(
+        &self,
+        name: &str,
+        parameters: &[BasicMetadataTypeEnum<'c>],
+        status: bool,
+    ) -> FunctionValue<'c> {
+        let ty = if status {
+            self.context.i32_type().fn_type(parameters, false)
+        } else {
+            self.context.void_type().fn_type(parameters, false)
+        };
         let function = self.module.add_function(name, ty, None);
-        function.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0));
+        function.add_attribute(
+            AttributeLoc::Function,
+            self.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0),
+        );
         self.builder.position_at_end(self.context.append_basic_block(function, "entry"));
         function
     }
@@ -112,7 +131,15 @@ impl<'c> Ir<'c> {
         let ty = lanes[0].ty();
         let mut vector = self.ty(ty, Some(lanes.len())).into_vector_type().get_poison();
         for (index, &lane) in lanes.iter().enumerate() {
-            vector = self.builder.build_insert_element(vector, self.value(lane), self.context.i32_type().const_int(index as u64, false), "").built();
+            vector = self
+                .builder
+                .build_insert_element(
+                    vector,
+                    self.value(lane),
+                    self.context.i32_type().const_int(index as u64, false),
+                    "",
+                )
+                .built();
         }
         self.term(ty, vector)
     }
@@ -120,25 +147,48 @@ impl<'c> Ir<'c> {
     /// The lane of `term` at an `i32` index. A scalar is the same in all.
     pub fn lane<'a>(&'a self, term: Term<'a>, index: Term<'_>) -> Term<'a> {
         let BasicValueEnum::VectorValue(vector) = self.value(term) else { return term };
-        self.term(term.ty(), self.builder.build_extract_element(vector, self.value(index).into_int_value(), "").built())
+        self.term(
+            term.ty(),
+            self.builder
+                .build_extract_element(vector, self.value(index).into_int_value(), "")
+                .built(),
+        )
     }
 
     /// Every lane of `term`.
     pub fn scalars<'a>(&'a self, term: Term<'a>) -> Vec<Term<'a>> {
-        (0..self.lanes(term).unwrap_or(1)).map(|index| self.lane(term, self.int(Scalar::I32, index))).collect()
+        (0..self.lanes(term).unwrap_or(1))
+            .map(|index| self.lane(term, self.int(Scalar::I32, index)))
+            .collect()
     }
 
     /// The lanes at `picks` of two vectors of one length, put end to end.
-    pub fn shuffle(&self, a: Term<'_>, b: Term<'_>, picks: impl IntoIterator<Item = usize>) -> Term<'_> {
-        let picks: Vec<_> = picks.into_iter().map(|pick| self.context.i32_type().const_int(pick as u64, false)).collect();
+    pub fn shuffle(
+        &self,
+        a: Term<'_>,
+        b: Term<'_>,
+        picks: impl IntoIterator<Item = usize>,
+    ) -> Term<'_> {
+        let picks: Vec<_> = picks
+            .into_iter()
+            .map(|pick| self.context.i32_type().const_int(pick as u64, false))
+            .collect();
         let [first, second] = [a, b].map(|term| self.value(term).into_vector_value());
-        self.term(a.ty(), self.builder.build_shuffle_vector(first, second, VectorType::const_vector(&picks), "").built())
+        self.term(
+            a.ty(),
+            self.builder
+                .build_shuffle_vector(first, second, VectorType::const_vector(&picks), "")
+                .built(),
+        )
     }
 
     /// The bytes of a vector as a vector of another type.
     pub fn reinterpret(&self, vector: Term<'_>, ty: Scalar) -> Term<'_> {
         let lanes = self.lanes(vector).map(|lanes| lanes * vector.ty().bytes() / ty.bytes());
-        self.term(ty, self.builder.build_bit_cast(self.value(vector), self.ty(ty, lanes), "").built())
+        self.term(
+            ty,
+            self.builder.build_bit_cast(self.value(vector), self.ty(ty, lanes), "").built(),
+        )
     }
 
     /// Whether any lane of `mask` is true.
@@ -147,44 +197,90 @@ impl<'c> Ir<'c> {
         if self.flavor == Flavor::Gpu || !value.is_vector_value() {
             return self.scalars(mask).into_iter().reduce(|a, b| a | b).unwrap_or(mask);
         }
-        self.term(Scalar::Bool, self.intrinsic("llvm.vector.reduce.or", &[value.get_type()], &[value]))
+        self.term(
+            Scalar::Bool,
+            self.intrinsic("llvm.vector.reduce.or", &[value.get_type()], &[value]),
+        )
     }
 
-    pub fn intrinsic(&self, name: &str, types: &[BasicTypeEnum<'c>], arguments: &[BasicValueEnum<'c>]) -> BasicValueEnum<'c> {
-        let function = Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(&self.module, types));
+    pub fn intrinsic(
+        &self,
+        name: &str,
+        types: &[BasicTypeEnum<'c>],
+        arguments: &[BasicValueEnum<'c>],
+    ) -> BasicValueEnum<'c> {
+        let function = Intrinsic::find(name)
+            .and_then(|intrinsic| intrinsic.get_declaration(&self.module, types));
         let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
-        let call = self.builder.build_call(function.expect("LLVM has this intrinsic"), &arguments, "").built();
+        let call = self
+            .builder
+            .build_call(function.expect("LLVM has this intrinsic"), &arguments, "")
+            .built();
         call.try_as_basic_value().unwrap_basic()
     }
 
     /// The pointer to image memory whose address is `address`.
     pub fn pointer(&self, address: Term<'_>) -> PointerValue<'c> {
-        self.builder.build_int_to_ptr(self.value(address).into_int_value(), self.context.ptr_type(self.space), "").built()
+        self.builder
+            .build_int_to_ptr(
+                self.value(address).into_int_value(),
+                self.context.ptr_type(self.space),
+                "",
+            )
+            .built()
     }
 
     /// `base` moved by a signed scalar number of bytes.
     pub fn offset(&self, base: PointerValue<'c>, bytes: Term<'_>) -> PointerValue<'c> {
         // SAFETY: this builds an instruction, with an index that suits its type.
-        unsafe { self.builder.build_gep(self.context.i8_type(), base, &[self.value(bytes).into_int_value()], "").built() }
+        unsafe {
+            self.builder
+                .build_gep(self.context.i8_type(), base, &[self.value(bytes).into_int_value()], "")
+                .built()
+        }
     }
 
-    pub fn load(&self, pointer: PointerValue<'c>, ty: Scalar, lanes: Option<usize>, alignment: usize) -> Term<'_> {
+    pub fn load(
+        &self,
+        pointer: PointerValue<'c>,
+        ty: Scalar,
+        lanes: Option<usize>,
+        alignment: usize,
+    ) -> Term<'_> {
         let loaded = self.builder.build_load(self.ty(ty, lanes), pointer, "").built();
         loaded.as_instruction_value().map(|load| load.set_alignment(alignment as u32));
         self.term(ty, loaded)
     }
 
     /// A load that, if `fixed`, may go through a GPU's read-only cache.
-    pub fn load_fixed(&self, pointer: PointerValue<'c>, ty: Scalar, lanes: Option<usize>, alignment: usize, fixed: bool) -> Term<'_> {
+    pub fn load_fixed(
+        &self,
+        pointer: PointerValue<'c>,
+        ty: Scalar,
+        lanes: Option<usize>,
+        alignment: usize,
+        fixed: bool,
+    ) -> Term<'_> {
         let loaded = self.load(pointer, ty, lanes, alignment);
-        if let Some(load) = self.value(loaded).as_instruction_value().filter(|_| fixed && self.flavor == Flavor::Gpu) {
-            _ = load.set_metadata(self.context.metadata_node(&[]), self.context.get_kind_id("invariant.load"));
+        if let Some(load) = self
+            .value(loaded)
+            .as_instruction_value()
+            .filter(|_| fixed && self.flavor == Flavor::Gpu)
+        {
+            _ = load.set_metadata(
+                self.context.metadata_node(&[]),
+                self.context.get_kind_id("invariant.load"),
+            );
         }
         loaded
     }
 
     pub fn store(&self, pointer: PointerValue<'c>, value: Term<'_>, alignment: usize) {
-        _ = self.builder.build_store(pointer, self.value(value)).built().set_alignment(alignment as u32);
+        _ = self
+            .builder
+            .build_store(pointer, self.value(value))
+            .built()
+            .set_alignment(alignment as u32);
     }
 
     pub fn current(&self) -> BasicBlock<'c> {
@@ -192,7 +288,8 @@ impl<'c> Ir<'c> {
     }
 
     pub fn new_block(&self, name: &str) -> BasicBlock<'c> {
-        self.context.append_basic_block(self.current().get_parent().expect("blocks are in functions"), name)
+        self.context
+            .append_basic_block(self.current().get_parent().expect("blocks are in functions"), name)
     }
 
     /// Ends the current block, and returns it. Building goes on in `to`.
@@ -204,9 +301,16 @@ impl<'c> Ir<'c> {
     }
 
     /// Ends the current block, and returns it. Building goes on in `then`.
-    pub fn fork(&self, condition: Term<'_>, then: BasicBlock<'c>, otherwise: BasicBlock<'c>) -> BasicBlock<'c> {
+    pub fn fork(
+        &self,
+        condition: Term<'_>,
+        then: BasicBlock<'c>,
+        otherwise: BasicBlock<'c>,
+    ) -> BasicBlock<'c> {
         let from = self.current();
-        self.builder.build_conditional_branch(self.value(condition).into_int_value(), then, otherwise).built();
+        self.builder
+            .build_conditional_branch(self.value(condition).into_int_value(), then, otherwise)
+            .built();
         self.builder.position_at_end(then);
         from
     }
@@ -225,17 +329,31 @@ impl<'c> Ir<'c> {
     }
 
     /// `if condition { then() } else { otherwise() }`, for a scalar condition.
-    pub fn choose<'a>(&'a self, condition: Term<'_>, then: impl FnOnce() -> Vec<Term<'a>>, otherwise: impl FnOnce() -> Vec<Term<'a>>) -> Vec<Term<'a>> {
+    pub fn choose<'a>(
+        &'a self,
+        condition: Term<'_>,
+        then: impl FnOnce() -> Vec<Term<'a>>,
+        otherwise: impl FnOnce() -> Vec<Term<'a>>,
+    ) -> Vec<Term<'a>> {
         let [first, second, end] = ["then", "else", "end"].map(|name| self.new_block(name));
         self.fork(condition, first, second);
         let (then, from_then) = (then(), self.jump(end));
         self.builder.position_at_end(second);
         let (otherwise, from_else) = (otherwise(), self.jump(end));
-        then.into_iter().zip(otherwise).map(|(then, otherwise)| self.phi(end, then, from_then).add(otherwise, from_else)).collect()
+        then.into_iter()
+            .zip(otherwise)
+            .map(|(then, otherwise)| self.phi(end, then, from_then).add(otherwise, from_else))
+            .collect()
     }
 
     /// Runs `body` for `start`, `start + step` and on while below `end`, and at least once.
-    pub fn count<'a>(&'a self, start: Term<'a>, end: Term<'a>, step: usize, body: impl FnOnce(Term<'a>)) {
+    pub fn count<'a>(
+        &'a self,
+        start: Term<'a>,
+        end: Term<'a>,
+        step: usize,
+        body: impl FnOnce(Term<'a>),
+    ) {
         let [header, done] = ["count", "counted"].map(|name| self.new_block(name));
         let index = self.phi(header, start, self.jump(header));
         body(index.term);
@@ -247,7 +365,11 @@ impl<'c> Ir<'c> {
     /// Stack space for `count` values of `ty`.
     pub fn stack(&self, ty: Scalar, count: usize) -> PointerValue<'c> {
         let builder = self.context.create_builder();
-        let entry = self.current().get_parent().and_then(|function| function.get_first_basic_block()).expect("a function is being built");
+        let entry = self
+            .current()
+            .get_parent()
+            .and_then(|function| function.get_first_basic_block())
+            .expect("a function is being built");
         match entry.get_first_instruction() {
             Some(first) => builder.position_before(&first),
             None => builder.position_at_end(entry),

@@ -36,7 +36,14 @@ pub struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     pub fn new(pass: &'a Pass, buffers: &'a [Buffer], lanes: usize, wide_offsets: bool) -> Self {
-        Self { pass, buffers, lanes, slots: Slots::new(pass), accesses: Accesses::new(pass, lanes), wide_offsets }
+        Self {
+            pass,
+            buffers,
+            lanes,
+            slots: Slots::new(pass),
+            accesses: Accesses::new(pass, lanes),
+            wide_offsets,
+        }
     }
 }
 
@@ -71,12 +78,29 @@ impl<'a, 'c> Emitter<'a, 'c> {
     pub fn new(ir: &'a Ir<'c>, shape: &'a Shape<'a>, slots: Vec<Term<'a>>, y: Term<'a>) -> Self {
         let (function, levels) = (shape.pass.function(), shape.pass.levels());
         let loaded = vec![HashMap::new()];
-        let mut this = Self { ir, shape, slots, values: SecondaryMap::new(), mask: None, regions: Vec::new(), loaded, tables: HashMap::new() };
+        let mut this = Self {
+            ir,
+            shape,
+            slots,
+            values: SecondaryMap::new(),
+            mask: None,
+            regions: Vec::new(),
+            loaded,
+            tables: HashMap::new(),
+        };
         for (position, value) in shape.pass.setup().parameters().enumerate() {
-            this.values.insert(value, this.slot(shape.slots.parameter(position), function[value].ty));
+            this.values
+                .insert(value, this.slot(shape.slots.parameter(position), function[value].ty));
         }
-        for (value, instruction) in function.iter().filter(|&(value, _)| matches!(levels[value], Level::Constant | Level::Row)) {
-            let term = if instruction.node == Node::Coord(Axis::Y) { y } else { this.compute(value, instruction, None) };
+        for (value, instruction) in function
+            .iter()
+            .filter(|&(value, _)| matches!(levels[value], Level::Constant | Level::Row))
+        {
+            let term = if instruction.node == Node::Coord(Axis::Y) {
+                y
+            } else {
+                this.compute(value, instruction, None)
+            };
             this.values.insert(value, term);
         }
         this
@@ -86,12 +110,15 @@ impl<'a, 'c> Emitter<'a, 'c> {
     pub fn vector(&mut self, x: Term<'a>, memory: &dyn Memory<'a, 'c>) {
         let (ir, shape) = (self.ir, self.shape);
         let (function, levels) = (shape.pass.function(), shape.pass.levels());
-        let columns = x + ir.vector(&(0..shape.lanes).map(|lane| ir.int(Scalar::I32, lane)).collect::<Vec<_>>());
+        let columns = x + ir
+            .vector(&(0..shape.lanes).map(|lane| ir.int(Scalar::I32, lane)).collect::<Vec<_>>());
         // Lanes beyond the row compute nonsense, which must not keep a loop running.
         self.mask = shape.pass.loops().then(|| columns.lt(self.slot(Slots::WIDTH, Scalar::I32)));
         let partners = function.partners();
         let mut stores = Vec::new();
-        for (position, (value, instruction)) in function.iter().enumerate().filter(|(_, (value, _))| levels[*value] > Level::Row) {
+        for (position, (value, instruction)) in
+            function.iter().enumerate().filter(|(_, (value, _))| levels[*value] > Level::Row)
+        {
             match instruction.node {
                 Node::Coord(Axis::X) => _ = self.values.insert(value, columns),
                 Node::Store(channel) => stores.push((channel, instruction.args[0])),
@@ -104,11 +131,19 @@ impl<'a, 'c> Emitter<'a, 'c> {
         }
         stores.sort_unstable();
         for pixel in stores.chunk_by(|a, b| a.0.buffer == b.0.buffer) {
-            memory.store(pixel[0].0.buffer, self.interleave(&pixel.iter().map(|store| store.1).collect::<Vec<_>>()));
+            memory.store(
+                pixel[0].0.buffer,
+                self.interleave(&pixel.iter().map(|store| store.1).collect::<Vec<_>>()),
+            );
         }
     }
 
-    fn compute(&mut self, value: Value, Instruction { node, ty, args }: &Instruction, memory: Option<&dyn Memory<'a, 'c>>) -> Term<'a> {
+    fn compute(
+        &mut self,
+        value: Value,
+        Instruction { node, ty, args }: &Instruction,
+        memory: Option<&dyn Memory<'a, 'c>>,
+    ) -> Term<'a> {
         let function = self.shape.pass.function();
         let operands: Vec<Term<'a>> = args.iter().map(|&arg| self.values[arg]).collect();
         match *node {
@@ -116,8 +151,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             Node::Op(Op::CastInRange(Scalar::I32))
                 if function[args[0]].node == Node::Op(Op::RoundEven)
                     && operands[0].ty() == Scalar::F32
-                    && self.shape.pass.levels()[args[0]] == Level::Pixel
- =>
+                    && self.shape.pass.levels()[args[0]] == Level::Pixel =>
             {
                 self.ir.round_to_int(self.values[function[args[0]].args[0]])
             }
@@ -144,11 +178,18 @@ impl<'a, 'c> Emitter<'a, 'c> {
 
     /// The address of row `y` of a buffer, which must be one of its rows.
     pub fn row(&self, buffer: usize, y: Term<'a>) -> Term<'a> {
-        self.field(buffer, Field::Address, Scalar::I64) + y.cast(Scalar::I64) * self.field(buffer, Field::Stride, Scalar::I64)
+        self.field(buffer, Field::Address, Scalar::I64)
+            + y.cast(Scalar::I64) * self.field(buffer, Field::Stride, Scalar::I64)
     }
 
     /// The address of the row that a stream reads.
     pub fn stream_row(&self, stream: &Stream) -> Term<'a> {
-        self.row(stream.buffer, stream.wrap.apply(self.values[stream.row], self.field(stream.buffer, Field::Height, Scalar::I32)))
+        self.row(
+            stream.buffer,
+            stream.wrap.apply(
+                self.values[stream.row],
+                self.field(stream.buffer, Field::Height, Scalar::I32),
+            ),
+        )
     }
 }

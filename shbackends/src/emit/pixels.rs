@@ -1,22 +1,32 @@
 //! Converts between interleaved samples and one vector for each channel.
 
 use shcore::Scalar;
+use shcore::op::Op;
 use shcore::plan::Buffer;
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
-use shcore::op::Op;
 
 use super::{Emitter, Flavor};
 
 impl<'a> Emitter<'a, '_> {
     /// One channel of the pixels at `picks` in `samples`.
-    pub(super) fn deinterleave(&self, samples: Term<'a>, buffer: &Buffer, channel: usize, picks: &[usize]) -> Term<'a> {
+    pub(super) fn deinterleave(
+        &self,
+        samples: Term<'a>,
+        buffer: &Buffer,
+        channel: usize,
+        picks: &[usize],
+    ) -> Term<'a> {
         let (ir, sample) = (self.ir, buffer.sample);
-        if buffer.channels > 1 && matches!(buffer.pixel_bytes(), 2 | 4) && ir.flavor != Flavor::Gpu {
+        if buffer.channels > 1 && matches!(buffer.pixel_bytes(), 2 | 4) && ir.flavor != Flavor::Gpu
+        {
             // A shift and a mask do the work of both a shuffle and the widening that follows it.
-            let pixels = ir.reinterpret(samples, Scalar::int(8 * buffer.pixel_bytes() as u32, false));
+            let pixels =
+                ir.reinterpret(samples, Scalar::int(8 * buffer.pixel_bytes() as u32, false));
             let picked = ir.shuffle(pixels, pixels, picks.iter().copied());
-            return (picked >> (channel as i128 * i128::from(sample.bits()))).cast(sample.unsigned()).bitcast(sample);
+            return (picked >> (channel as i128 * i128::from(sample.bits())))
+                .cast(sample.unsigned())
+                .bitcast(sample);
         }
         ir.shuffle(samples, samples, picks.iter().map(|pick| pick * buffer.channels + channel))
     }
@@ -24,19 +34,40 @@ impl<'a> Emitter<'a, '_> {
     /// The samples of all lanes' pixels, in memory order.
     pub(super) fn interleave(&self, channels: &[Value]) -> Term<'a> {
         let (ir, function, lanes) = (self.ir, self.shape.pass.function(), self.shape.lanes);
-        let mut vectors: Vec<Term<'a>> = channels.iter().map(|&channel| ir.spread(self.values[channel], Some(lanes))).collect();
+        let mut vectors: Vec<Term<'a>> =
+            channels.iter().map(|&channel| ir.spread(self.values[channel], Some(lanes))).collect();
         let (sample, count) = (vectors[0].ty(), channels.len());
-        let narrowed = |&channel: &Value| matches!(function[channel].node, Node::Op(Op::Cast(_))) && function[function[channel].args[0]].ty.bits() >= 32;
-        if count > 1 && count * sample.bytes() <= 4 && channels.iter().any(narrowed) && ir.flavor != Flavor::Gpu {
+        let narrowed = |&channel: &Value| {
+            matches!(function[channel].node, Node::Op(Op::Cast(_)))
+                && function[function[channel].args[0]].ty.bits() >= 32
+        };
+        if count > 1
+            && count * sample.bytes() <= 4
+            && channels.iter().any(narrowed)
+            && ir.flavor != Flavor::Gpu
+        {
             // The values come from 32-bit lanes, so each pixel is put together in its lane.
-            let placed = vectors.iter().zip(0..).map(|(vector, index)| vector.bits().cast(Scalar::U32) << (index * i128::from(sample.bits())));
+            let placed = vectors.iter().zip(0..).map(|(vector, index)| {
+                vector.bits().cast(Scalar::U32) << (index * i128::from(sample.bits()))
+            });
             let words = ir.reinterpret(placed.reduce(|a, b| a | b).unwrap_or(vectors[0]), sample);
-            return ir.shuffle(words, words, (0..lanes * count).map(|index| index / count * 4 / sample.bytes() + index % count));
+            return ir.shuffle(
+                words,
+                words,
+                (0..lanes * count).map(|index| index / count * 4 / sample.bytes() + index % count),
+            );
         }
         while vectors.len() > 1 {
             let double = 2 * ir.lanes(vectors[0]).unwrap_or(1);
-            vectors = vectors.chunks(2).map(|pair| ir.shuffle(pair[0], pair[pair.len() - 1], 0..double)).collect();
+            vectors = vectors
+                .chunks(2)
+                .map(|pair| ir.shuffle(pair[0], pair[pair.len() - 1], 0..double))
+                .collect();
         }
-        ir.shuffle(vectors[0], vectors[0], (0..lanes * count).map(|index| index % count * lanes + index / count))
+        ir.shuffle(
+            vectors[0],
+            vectors[0],
+            (0..lanes * count).map(|index| index % count * lanes + index / count),
+        )
     }
 }

@@ -36,18 +36,28 @@ impl Cuda {
     pub fn open(ordinal: usize) -> Result<Self> {
         // SAFETY: this loads NVIDIA's driver library, if there is one, as every later call would.
         if !unsafe { sys::is_culib_present() } {
-            return Err(Error::Device("no NVIDIA driver is installed: the CUDA library (libcuda) was not found".into()));
+            return Err(Error::Device(
+                "no NVIDIA driver is installed: the CUDA library (libcuda) was not found".into(),
+            ));
         }
         let mut driver_version = 0;
         // SAFETY: it writes one integer, and may be called before the driver is initialised.
-        unsafe { sys::cuDriverGetVersion(&mut driver_version) }.result().map_err(cuda("cannot use the NVIDIA driver"))?;
+        unsafe { sys::cuDriverGetVersion(&mut driver_version) }
+            .result()
+            .map_err(cuda("cannot use the NVIDIA driver"))?;
         let count = CudaContext::device_count().map_err(cuda("cannot start the NVIDIA driver"))?;
         if ordinal >= count as usize {
-            return Err(Error::Device(format!("there is no GPU {ordinal}; the NVIDIA driver has {count}, numbered from 0")));
+            return Err(Error::Device(format!(
+                "there is no GPU {ordinal}; the NVIDIA driver has {count}, numbered from 0"
+            )));
         }
         let context = CudaContext::new(ordinal).map_err(cuda("cannot open the GPU"))?;
         let capability = context.compute_capability().map_err(cuda("cannot query the GPU"))?;
-        Ok(Self { context, architecture: Architecture::choose(capability, driver_version)?, driver_version })
+        Ok(Self {
+            context,
+            architecture: Architecture::choose(capability, driver_version)?,
+            driver_version,
+        })
     }
 }
 
@@ -65,24 +75,44 @@ impl Driver for Cuda {
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {
-        let ptx = CString::new(module.text(Form::Assembly)?).map_err(|cause| failure("bad PTX", cause))?;
+        let ptx = CString::new(module.text(Form::Assembly)?)
+            .map_err(|cause| failure("bad PTX", cause))?;
         bind(&self.context)?;
         let (mut handle, mut log) = (null_mut(), [0u8; 4096]);
-        let mut options = [sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER, sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), without_provenance_mut(log.len() - 1)];
+        let mut options = [
+            sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        let mut values: [*mut c_void; 2] =
+            [log.as_mut_ptr().cast(), without_provenance_mut(log.len() - 1)];
         // SAFETY: the PTX ends in a NUL, and the options give the log's address and size.
-        let loaded = unsafe { sys::cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()) };
+        let loaded = unsafe {
+            sys::cuModuleLoadDataEx(
+                &mut handle,
+                ptx.as_ptr().cast(),
+                2,
+                options.as_mut_ptr(),
+                values.as_mut_ptr(),
+            )
+        };
         loaded.result().map_err(|error| {
-            let (driver, ptx) = (cuda_version(self.driver_version), self.architecture.ptx_version());
+            let (driver, ptx) =
+                (cuda_version(self.driver_version), self.architecture.ptx_version());
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            Error::Device(format!("{} (CUDA {driver}, PTX {ptx}) {log}", cuda("the driver refused the kernel")(error)))
+            Error::Device(format!(
+                "{} (CUDA {driver}, PTX {ptx}) {log}",
+                cuda("the driver refused the kernel")(error)
+            ))
         })?;
 
         let mut loaded = Loaded { context: self.context.clone(), handle, kernels: Vec::new() };
         for number in 0..count {
             let name = CString::new(format!("pass{number}")).unwrap_or_default();
             // SAFETY: the module is loaded.
-            loaded.kernels.push(unsafe { result::module::get_function(handle, name) }.map_err(cuda("a kernel is missing"))?);
+            loaded.kernels.push(
+                unsafe { result::module::get_function(handle, name) }
+                    .map_err(cuda("a kernel is missing"))?,
+            );
         }
         Ok(Box::new(loaded))
     }
@@ -90,19 +120,36 @@ impl Driver for Cuda {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
         bind(&self.context)?;
         // SAFETY: the memory is read only after a copy or a kernel has written it.
-        let address = unsafe { result::malloc_sync(bytes) }.map_err(cuda("cannot allocate GPU memory"))?;
+        let address =
+            unsafe { result::malloc_sync(bytes) }.map_err(cuda("cannot allocate GPU memory"))?;
         Ok(Box::new(Memory { context: self.context.clone(), address }))
     }
 
-    unsafe fn copy(&self, host: Rows, device: Rows, row_bytes: usize, direction: Direction) -> Result<()> {
+    unsafe fn copy(
+        &self,
+        host: Rows,
+        device: Rows,
+        row_bytes: usize,
+        direction: Direction,
+    ) -> Result<()> {
         bind(&self.context)?;
         // A pitch is limited to 2^31 - 1 bytes, so rows that are further apart go one at a time.
         let height = host.size[1];
         let together = if host.stride.max(device.stride) > i32::MAX as usize { 1 } else { height };
         for y in (0..height).step_by(together) {
-            let side = |kind, rows: Rows| (kind, rows.address + (y * rows.stride) as u64, if together == 1 { row_bytes } else { rows.stride });
-            let (host, device) = (side(sys::CUmemorytype::CU_MEMORYTYPE_HOST, host), side(sys::CUmemorytype::CU_MEMORYTYPE_DEVICE, device));
-            let (from, to) = if direction == Direction::ToDevice { (host, device) } else { (device, host) };
+            let side = |kind, rows: Rows| {
+                (
+                    kind,
+                    rows.address + (y * rows.stride) as u64,
+                    if together == 1 { row_bytes } else { rows.stride },
+                )
+            };
+            let (host, device) = (
+                side(sys::CUmemorytype::CU_MEMORYTYPE_HOST, host),
+                side(sys::CUmemorytype::CU_MEMORYTYPE_DEVICE, device),
+            );
+            let (from, to) =
+                if direction == Direction::ToDevice { (host, device) } else { (device, host) };
             let copy = sys::CUDA_MEMCPY2D {
                 srcXInBytes: 0,
                 srcY: 0,
@@ -122,7 +169,9 @@ impl Driver for Cuda {
                 Height: together,
             };
             // SAFETY: the caller vouches for the rows. Of each side's addresses, its type selects one.
-            unsafe { sys::cuMemcpy2DUnaligned_v2(&copy) }.result().map_err(cuda("the GPU failed"))?;
+            unsafe { sys::cuMemcpy2DUnaligned_v2(&copy) }
+                .result()
+                .map_err(cuda("the GPU failed"))?;
         }
         Ok(())
     }
@@ -160,10 +209,23 @@ unsafe impl Sync for Loaded {}
 impl Module for Loaded {
     unsafe fn launch(&self, kernel: usize, grid: Grid, parameters: &[u64]) -> Result<()> {
         bind(&self.context)?;
-        let mut pointers: Vec<*mut c_void> = parameters.iter().map(|parameter| std::ptr::from_ref(parameter).cast_mut().cast()).collect();
+        let mut pointers: Vec<*mut c_void> = parameters
+            .iter()
+            .map(|parameter| std::ptr::from_ref(parameter).cast_mut().cast())
+            .collect();
         let (blocks, threads) = (grid.blocks.into(), (grid.threads[0], grid.threads[1], 1));
         // SAFETY: the caller vouches for the parameters, which the driver copies before it returns.
-        unsafe { result::launch_kernel(self.kernels[kernel], blocks, threads, 0, null_mut(), &mut pointers) }.map_err(cuda("cannot launch the kernel"))
+        unsafe {
+            result::launch_kernel(
+                self.kernels[kernel],
+                blocks,
+                threads,
+                0,
+                null_mut(),
+                &mut pointers,
+            )
+        }
+        .map_err(cuda("cannot launch the kernel"))
     }
 }
 

@@ -18,7 +18,8 @@ pub const ALIGNMENT: usize = 16;
 pub const DIRECT_SLOTS: usize = 256;
 
 /// The special registers that a kernel reads, in the order that the simulator passes them.
-pub const REGISTERS: [&str; 8] = ["tid.x", "tid.y", "ntid.x", "ntid.y", "ctaid.x", "ctaid.y", "ctaid.z", "nctaid.y"];
+pub const REGISTERS: [&str; 8] =
+    ["tid.x", "tid.y", "ntid.x", "ntid.y", "ctaid.x", "ctaid.y", "ctaid.z", "nctaid.y"];
 
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
@@ -37,7 +38,11 @@ impl Grid {
         let across = columns.next_power_of_two().min(if height < 8 { THREADS } else { 32 });
         let rows = height.div_ceil(THREADS / across);
         let layers = rows.div_ceil(65_535);
-        Self { blocks: [columns.div_ceil(across), rows.div_ceil(layers), layers].map(|count| count as u32), threads: [across, THREADS / across].map(|count| count as u32) }
+        Self {
+            blocks: [columns.div_ceil(across), rows.div_ceil(layers), layers]
+                .map(|count| count as u32),
+            threads: [across, THREADS / across].map(|count| count as u32),
+        }
     }
 }
 
@@ -51,18 +56,29 @@ pub fn lanes(pass: &Pass, buffers: &[Buffer]) -> usize {
 
 pub fn emit<'c>(ir: &Ir<'c>, shape: &Shape<'_>, number: usize, simulated: bool) {
     let count = 2 + shape.slots.count().min(DIRECT_SLOTS);
-    let (name, word) = (format!("pass{number}"), |array, index: usize| ir.load(ir.offset(array, ir.int(I64, 8 * index)), U64, None, 8));
+    let (name, word) = (format!("pass{number}"), |array, index: usize| {
+        ir.load(ir.offset(array, ir.int(I64, 8 * index)), U64, None, 8)
+    });
     let (parameters, registers): (Vec<Term<'_>>, _) = if simulated {
-        let arrays = ir.function(&name, &[ir.context.ptr_type(ir.space).into(); 2], false).get_params();
+        let arrays =
+            ir.function(&name, &[ir.context.ptr_type(ir.space).into(); 2], false).get_params();
         let [parameters, registers] = [0, 1].map(|index| arrays[index].into_pointer_value());
-        ((0..count).map(|index| word(parameters, index)).collect(), std::array::from_fn(|index| word(registers, index).cast(I32)))
+        (
+            (0..count).map(|index| word(parameters, index)).collect(),
+            std::array::from_fn(|index| word(registers, index).cast(I32)),
+        )
     } else {
         let function = ir.function(&name, &vec![ir.context.i64_type().into(); count], false);
         function.set_call_conventions(PTX_KERNEL_CONVENTION);
-        let register = |name| ir.term(I32, ir.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}"), &[], &[]));
-        (function.get_param_iter().map(|parameter| ir.term(U64, parameter)).collect(), REGISTERS.map(register))
+        let register =
+            |name| ir.term(I32, ir.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}"), &[], &[]));
+        (
+            function.get_param_iter().map(|parameter| ir.term(U64, parameter)).collect(),
+            REGISTERS.map(register),
+        )
     };
-    let spilled = (DIRECT_SLOTS..shape.slots.count()).map(|slot| word(ir.pointer(parameters[1]), slot));
+    let spilled =
+        (DIRECT_SLOTS..shape.slots.count()).map(|slot| word(ir.pointer(parameters[1]), slot));
     let slots: Vec<Term<'_>> = parameters[2..].iter().copied().chain(spilled).collect();
     let status = ir.pointer(parameters[0]);
 
@@ -77,9 +93,15 @@ pub fn emit<'c>(ir: &Ir<'c>, shape: &Shape<'_>, number: usize, simulated: bool) 
     }
     let body = || {
         let mut emitter = Emitter::new(ir, shape, slots, y);
-        let mut thread = Thread { ir, shape, x, width, status, streams: Vec::new(), rows: Vec::new() };
+        let mut thread =
+            Thread { ir, shape, x, width, status, streams: Vec::new(), rows: Vec::new() };
         thread.streams = thread.load_streams(&emitter);
-        thread.rows = shape.pass.written().into_iter().map(|buffer| (buffer, ir.pointer(emitter.row(buffer, y)))).collect();
+        thread.rows = shape
+            .pass
+            .written()
+            .into_iter()
+            .map(|buffer| (buffer, ir.pointer(emitter.row(buffer, y))))
+            .collect();
         emitter.vector(x, &thread);
         Vec::new()
     };
@@ -112,7 +134,8 @@ fn aligned_pieces(bytes: std::ops::Range<i64>, step: usize) -> impl Iterator<Ite
 
 /// The type and lanes in which `length` bytes of `sample`s move. NVPTX has no vectors of bytes.
 fn transport(sample: Scalar, length: usize) -> (Scalar, usize) {
-    let ty = if sample.bytes() >= 4 { sample } else { Scalar::int(8 * length.min(4) as u32, false) };
+    let ty =
+        if sample.bytes() >= 4 { sample } else { Scalar::int(8 * length.min(4) as u32, false) };
     (ty, length / ty.bytes())
 }
 
@@ -120,22 +143,40 @@ impl<'a, 'c> Thread<'a, 'c> {
     /// Loads every stream: by wide accesses if all lie inside their rows, else pixel by pixel.
     fn load_streams(&self, emitter: &Emitter<'a, 'c>) -> Vec<Vec<Term<'a>>> {
         let (ir, streams) = (self.ir, &self.shape.accesses.streams);
-        let origin = |stream: &Stream| (self.x * i128::from(stream.scale)) >> i128::from(stream.shift);
+        let origin =
+            |stream: &Stream| (self.x * i128::from(stream.scale)) >> i128::from(stream.shift);
         let width = |stream: &Stream| emitter.field(stream.buffer, Field::Width, I32);
         let inside = |stream: &Stream| {
-            (origin(stream) + i128::from(stream.extent.start)).ge(0) & (origin(stream) + i128::from(stream.extent.end)).le(width(stream))
+            (origin(stream) + i128::from(stream.extent.start)).ge(0)
+                & (origin(stream) + i128::from(stream.extent.end)).le(width(stream))
         };
-        let Some(all_inside) = streams.iter().map(inside).reduce(|a, b| a & b) else { return Vec::new() };
-        let rows: Vec<_> = streams.iter().map(|stream| (stream, &self.shape.buffers[stream.buffer], ir.pointer(emitter.stream_row(stream)))).collect();
+        let Some(all_inside) = streams.iter().map(inside).reduce(|a, b| a & b) else {
+            return Vec::new();
+        };
+        let rows: Vec<_> = streams
+            .iter()
+            .map(|stream| {
+                (stream, &self.shape.buffers[stream.buffer], ir.pointer(emitter.stream_row(stream)))
+            })
+            .collect();
         let wide = || {
             let load = |&(stream, buffer, row): &(&Stream, &Buffer, _)| {
-                let (pixel, step) = (buffer.pixel_bytes() as i64, stream.origin(self.shape.lanes as i64));
-                self.load(buffer, row, origin(stream), stream.extent.start * pixel..stream.extent.end * pixel, (step * pixel) as usize)
+                let (pixel, step) =
+                    (buffer.pixel_bytes() as i64, stream.origin(self.shape.lanes as i64));
+                self.load(
+                    buffer,
+                    row,
+                    origin(stream),
+                    stream.extent.start * pixel..stream.extent.end * pixel,
+                    (step * pixel) as usize,
+                )
             };
             rows.iter().flat_map(load).collect()
         };
         let wrapped = || {
-            let pixels = rows.iter().flat_map(|entry| entry.0.extent.clone().map(move |pixel| (entry, pixel)));
+            let pixels = rows
+                .iter()
+                .flat_map(|entry| entry.0.extent.clone().map(move |pixel| (entry, pixel)));
             let load = |(&(stream, buffer, row), pixel): (&(&Stream, &Buffer, _), i64)| {
                 let column = stream.wrap.apply(origin(stream) + i128::from(pixel), width(stream));
                 self.load(buffer, row, column, 0..buffer.pixel_bytes() as i64, buffer.pixel_bytes())
@@ -143,20 +184,41 @@ impl<'a, 'c> Thread<'a, 'c> {
             pixels.flat_map(load).collect()
         };
         let mut samples = ir.choose(all_inside, wide, wrapped).into_iter();
-        rows.iter().map(|(stream, buffer, _)| samples.by_ref().take(stream.extent.clone().count() * buffer.channels).collect()).collect()
+        rows.iter()
+            .map(|(stream, buffer, _)| {
+                samples.by_ref().take(stream.extent.clone().count() * buffer.channels).collect()
+            })
+            .collect()
     }
 
     /// The samples in `bytes` from the pixel at `column`, whose address is a multiple of `step`.
-    fn load(&self, buffer: &Buffer, row: PointerValue<'c>, column: Term<'a>, bytes: std::ops::Range<i64>, step: usize) -> Vec<Term<'a>> {
+    fn load(
+        &self,
+        buffer: &Buffer,
+        row: PointerValue<'c>,
+        column: Term<'a>,
+        bytes: std::ops::Range<i64>,
+        step: usize,
+    ) -> Vec<Term<'a>> {
         let (ir, sample) = (self.ir, buffer.sample);
         let base = ir.offset(row, column.cast(I64) * buffer.pixel_bytes() as i128);
         let piece = |(start, length)| {
             let (ty, lanes) = transport(sample, length);
             let fixed = !matches!(buffer.home, Home::Output { .. });
-            ir.scalars(ir.load_fixed(ir.offset(base, ir.int(I64, start)), ty, Some(lanes), length, fixed))
+            ir.scalars(ir.load_fixed(
+                ir.offset(base, ir.int(I64, start)),
+                ty,
+                Some(lanes),
+                length,
+                fixed,
+            ))
         };
         let unpack = |word: Term<'a>| {
-            let part = move |index| (word.bits() >> (index as i128 * i128::from(sample.bits()))).cast(sample.unsigned()).bitcast(sample);
+            let part = move |index| {
+                (word.bits() >> (index as i128 * i128::from(sample.bits())))
+                    .cast(sample.unsigned())
+                    .bitcast(sample)
+            };
             (0..word.ty().bytes() / sample.bytes()).map(part)
         };
         aligned_pieces(bytes, step).flat_map(piece).flat_map(unpack).collect()
@@ -168,11 +230,14 @@ impl<'a, 'c> Thread<'a, 'c> {
         for (start, length) in aligned_pieces(0..(samples.len() * sample.bytes()) as i64, step) {
             let (ty, _) = transport(sample, length);
             let pack = |parts: &[Term<'a>]| {
-                let placed = parts.iter().zip(0..).map(|(part, index)| part.bits().cast(ty.unsigned()) << (index * i128::from(sample.bits())));
+                let placed = parts.iter().zip(0..).map(|(part, index)| {
+                    part.bits().cast(ty.unsigned()) << (index * i128::from(sample.bits()))
+                });
                 placed.reduce(|a, b| a | b).unwrap_or(parts[0]).bitcast(ty)
             };
             let piece = &samples[start as usize / sample.bytes()..][..length / sample.bytes()];
-            let words: Vec<Term<'a>> = piece.chunks(ty.bytes() / sample.bytes()).map(pack).collect();
+            let words: Vec<Term<'a>> =
+                piece.chunks(ty.bytes() / sample.bytes()).map(pack).collect();
             ir.store(ir.offset(base, ir.int(I64, start)), ir.vector(&words), length);
         }
     }
@@ -182,19 +247,34 @@ impl<'a, 'c> Memory<'a, 'c> for Thread<'a, 'c> {
     fn window(&self, index: usize, window: &Window) -> Term<'a> {
         let stream = &self.shape.accesses.streams[index];
         let channels = self.shape.buffers[stream.buffer].channels;
-        self.ir.vector(&self.streams[index][(window.first - stream.extent.start) as usize * channels..][..window.count * channels])
+        self.ir.vector(
+            &self.streams[index][(window.first - stream.extent.start) as usize * channels..]
+                [..window.count * channels],
+        )
     }
 
     fn store(&self, index: usize, samples: Term<'a>) {
         let (ir, lanes, buffer) = (self.ir, self.shape.lanes, &self.shape.buffers[index]);
-        let (row, pixel) = (self.rows[self.rows.partition_point(|row| row.0 < index)].1, buffer.pixel_bytes());
-        let (base, samples) = (ir.offset(row, self.x.cast(I64) * pixel as i128), ir.scalars(samples));
+        let (row, pixel) =
+            (self.rows[self.rows.partition_point(|row| row.0 < index)].1, buffer.pixel_bytes());
+        let (base, samples) =
+            (ir.offset(row, self.x.cast(I64) * pixel as i128), ir.scalars(samples));
         let stored = |from: usize, count: usize| {
             let start = ir.offset(base, ir.int(I64, from * pixel));
-            self.store_at(start, &samples[from * buffer.channels..][..count * buffer.channels], count * pixel);
+            self.store_at(
+                start,
+                &samples[from * buffer.channels..][..count * buffer.channels],
+                count * pixel,
+            );
             Vec::new()
         };
-        let tail = || (0..lanes - 1).flat_map(|lane| ir.choose((self.x + lane as i128).lt(self.width), || stored(lane, 1), Vec::new)).collect();
+        let tail = || {
+            (0..lanes - 1)
+                .flat_map(|lane| {
+                    ir.choose((self.x + lane as i128).lt(self.width), || stored(lane, 1), Vec::new)
+                })
+                .collect()
+        };
         ir.choose((self.x + lanes as i128).le(self.width), || stored(0, lanes), tail);
     }
 

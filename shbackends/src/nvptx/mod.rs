@@ -21,7 +21,8 @@ use crate::{Backend, Executable, Form, Signature};
 pub use version::Architecture;
 
 /// Vectors are split into scalars at once; only loads and stores stay wide.
-const PASSES: &str = "function(scalarizer,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+const PASSES: &str =
+    "function(scalarizer,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 /// The GPU backend.
 #[derive(Clone)]
@@ -47,7 +48,13 @@ trait Driver: Send + Sync {
     ///
     /// # Safety
     /// Both sets of rows must be live, with the height of `host`, and the target writable.
-    unsafe fn copy(&self, host: Rows, device: Rows, row_bytes: usize, direction: Direction) -> Result<()>;
+    unsafe fn copy(
+        &self,
+        host: Rows,
+        device: Rows,
+        row_bytes: usize,
+        direction: Direction,
+    ) -> Result<()>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,15 +89,26 @@ impl Gpu {
     /// The PTX for `bindings`. It needs no GPU.
     pub fn ptx(bindings: &Bindings<'_>, architecture: Architecture) -> Result<String> {
         let (machine, target) = architecture.target();
-        generate(&Signature::of(bindings).lower(target)?, &machine, false, |module, _| module.text(Form::Assembly))
+        generate(&Signature::of(bindings).lower(target)?, &machine, false, |module, _| {
+            module.text(Form::Assembly)
+        })
     }
 }
 
-fn generate<T>(pipeline: &Pipeline, machine: &Machine, simulated: bool, finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>) -> Result<T> {
+fn generate<T>(
+    pipeline: &Pipeline,
+    machine: &Machine,
+    simulated: bool,
+    finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>,
+) -> Result<T> {
     let context = Context::create();
     let ir = Ir::new(&context, Flavor::Gpu);
     let buffers = &pipeline.buffers;
-    let shapes: Vec<Shape<'_>> = pipeline.passes.iter().map(|pass| Shape::new(pass, buffers, kernel::lanes(pass, buffers), true)).collect();
+    let shapes: Vec<Shape<'_>> = pipeline
+        .passes
+        .iter()
+        .map(|pass| Shape::new(pass, buffers, kernel::lanes(pass, buffers), true))
+        .collect();
     for (number, shape) in shapes.iter().enumerate() {
         kernel::emit(&ir, shape, number, simulated);
     }
@@ -105,9 +123,13 @@ impl Backend for Gpu {
     fn compile(&self, bindings: &Bindings<'_>) -> Result<Box<dyn Executable>> {
         let (signature, (machine, target)) = (Signature::of(bindings), self.0.target());
         let pipeline = signature.lower(target)?;
-        let (module, kernels) = generate(&pipeline, &machine, self.0.is_simulated(), |module, shapes| {
-            Ok((self.0.load(module, shapes.len())?, shapes.into_iter().map(|shape| (shape.slots, shape.lanes)).collect()))
-        })?;
+        let (module, kernels) =
+            generate(&pipeline, &machine, self.0.is_simulated(), |module, shapes| {
+                Ok((
+                    self.0.load(module, shapes.len())?,
+                    shapes.into_iter().map(|shape| (shape.slots, shape.lanes)).collect(),
+                ))
+            })?;
         Ok(Box::new(run::Compiled { driver: self.0.clone(), signature, pipeline, module, kernels }))
     }
 
@@ -116,7 +138,9 @@ impl Backend for Gpu {
         let pipeline = Signature::of(bindings).lower(target)?;
         match form {
             Form::Plan => Ok(pipeline.to_string()),
-            _ => generate(&pipeline, &machine, self.0.is_simulated(), |module, _| module.text(form)),
+            _ => {
+                generate(&pipeline, &machine, self.0.is_simulated(), |module, _| module.text(form))
+            }
         }
     }
 }

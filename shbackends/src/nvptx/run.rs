@@ -44,17 +44,30 @@ impl Executable for Compiled {
                 // SAFETY: the bindings hold these rows, and the device's were just allocated for them.
                 unsafe { self.driver.copy(host, device, row_bytes, Direction::ToDevice)? };
             }
-            outputs.extend(matches!(buffer.home, Home::Output { .. }).then_some((host, device, row_bytes)));
+            outputs.extend(
+                matches!(buffer.home, Home::Output { .. }).then_some((host, device, row_bytes)),
+            );
         }
 
         let mut status = [0];
         let device_status = memory.words(&mut status)?;
-        for (number, (pass, (slots, lanes))) in self.pipeline.passes.iter().zip(&self.kernels).enumerate() {
+        for (number, (pass, (slots, lanes))) in
+            self.pipeline.passes.iter().zip(&self.kernels).enumerate()
+        {
             let mut slots = slots.fill(pass, &rows, bindings);
-            let spilled = if slots.len() > DIRECT_SLOTS { memory.words(&mut slots)?.address } else { 0 };
-            let parameters = [&[device_status.address, spilled], &slots[..slots.len().min(DIRECT_SLOTS)]].concat();
+            let spilled =
+                if slots.len() > DIRECT_SLOTS { memory.words(&mut slots)?.address } else { 0 };
+            let parameters =
+                [&[device_status.address, spilled], &slots[..slots.len().min(DIRECT_SLOTS)]]
+                    .concat();
             // SAFETY: these are the kernel's slots, and `memory` outlives the wait below.
-            unsafe { self.module.launch(number, Grid::covering(bindings.sizes().of(pass.size()), *lanes), &parameters)? };
+            unsafe {
+                self.module.launch(
+                    number,
+                    Grid::covering(bindings.sizes().of(pass.size()), *lanes),
+                    &parameters,
+                )?
+            };
         }
 
         // SAFETY: the status is one word on both sides, and the bindings hold the outputs mutably.
@@ -63,13 +76,19 @@ impl Executable for Compiled {
             if status != [0] {
                 return Err(Error::IterationLimit(bindings.iteration_limit()));
             }
-            outputs.into_iter().try_for_each(|(host, device, row_bytes)| self.driver.copy(host, device, row_bytes, Direction::ToHost))
+            outputs.into_iter().try_for_each(|(host, device, row_bytes)| {
+                self.driver.copy(host, device, row_bytes, Direction::ToHost)
+            })
         }
     }
 }
 
 fn host_words(words: &mut [u64]) -> Rows {
-    Rows { address: words.as_mut_ptr().expose_provenance() as u64, stride: size_of_val(words), size: [words.len(), 1] }
+    Rows {
+        address: words.as_mut_ptr().expose_provenance() as u64,
+        stride: size_of_val(words),
+        size: [words.len(), 1],
+    }
 }
 
 /// The device memory of one run.
@@ -82,8 +101,14 @@ impl DeviceMemory<'_> {
     fn rows(&mut self, size: [usize; 2], row_bytes: usize) -> Result<Rows> {
         // Long rows start on a cache line, so that a warp's access spans as few as it can.
         let stride = row_bytes.next_multiple_of(if row_bytes > 1024 { 128 } else { ALIGNMENT });
-        let bytes = stride.checked_mul(size[1]).ok_or_else(|| failure("out of memory", "a stage is too large"))?;
-        Ok(Rows { address: self.allocations.push_mut(self.driver.allocate(bytes)?).address(), stride, size })
+        let bytes = stride
+            .checked_mul(size[1])
+            .ok_or_else(|| failure("out of memory", "a stage is too large"))?;
+        Ok(Rows {
+            address: self.allocations.push_mut(self.driver.allocate(bytes)?).address(),
+            stride,
+            size,
+        })
     }
 
     /// A device copy of `words`.

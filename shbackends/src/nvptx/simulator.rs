@@ -27,7 +27,13 @@ impl Driver for Simulator {
     }
 
     fn target(&self) -> (Machine, Target) {
-        (Machine::host(), Target { features: Cpu::host().target().features, ..Architecture::default().target().1 })
+        (
+            Machine::host(),
+            Target {
+                features: Cpu::host().target().features,
+                ..Architecture::default().target().1
+            },
+        )
     }
 
     fn is_simulated(&self) -> bool {
@@ -37,29 +43,45 @@ impl Driver for Simulator {
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {
         let library = Library::load(&module.object()?)?;
         // SAFETY: simulated kernels have this type, and are kept with their library.
-        let kernels = (0..count).map(|number| unsafe { library.function(&format!("pass{number}")) }).collect::<Result<_>>()?;
+        let kernels = (0..count)
+            .map(|number| unsafe { library.function(&format!("pass{number}")) })
+            .collect::<Result<_>>()?;
         Ok(Box::new(Loaded { kernels, _library: library }))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
         let mut memory = Vec::new();
-        memory.try_reserve_exact(bytes.saturating_add(3 * MARGIN)).map_err(|cause| failure("out of memory", cause))?;
+        memory
+            .try_reserve_exact(bytes.saturating_add(3 * MARGIN))
+            .map_err(|cause| failure("out of memory", cause))?;
         memory.resize(bytes + 3 * MARGIN, PATTERN);
         let address = memory.as_mut_ptr().expose_provenance();
         let start = (address + MARGIN).next_multiple_of(MARGIN) - address;
         Ok(Box::new(Guarded { memory, used: start..start + bytes }))
     }
 
-    unsafe fn copy(&self, host: Rows, device: Rows, row_bytes: usize, direction: Direction) -> Result<()> {
-        let row = |rows: Rows, y: usize| with_exposed_provenance_mut::<u8>(rows.address as usize + y * rows.stride);
-        let (from, to) = if direction == Direction::ToDevice { (host, device) } else { (device, host) };
+    unsafe fn copy(
+        &self,
+        host: Rows,
+        device: Rows,
+        row_bytes: usize,
+        direction: Direction,
+    ) -> Result<()> {
+        let row = |rows: Rows, y: usize| {
+            with_exposed_provenance_mut::<u8>(rows.address as usize + y * rows.stride)
+        };
+        let (from, to) =
+            if direction == Direction::ToDevice { (host, device) } else { (device, host) };
         for y in 0..host.size[1] {
             // SAFETY: the caller vouches for the rows, and the device's are `stride` long.
             let padding = unsafe {
                 copy_nonoverlapping(row(from, y), row(to, y), row_bytes);
                 std::slice::from_raw_parts(row(device, y).add(row_bytes), device.stride - row_bytes)
             };
-            assert!(padding.iter().all(|&byte| byte == PATTERN), "a kernel wrote past the end of a row");
+            assert!(
+                padding.iter().all(|&byte| byte == PATTERN),
+                "a kernel wrote past the end of a row"
+            );
         }
         Ok(())
     }
@@ -78,25 +100,40 @@ impl Allocation for Guarded {
 
 impl Drop for Guarded {
     fn drop(&mut self) {
-        let mut margins = self.memory[..self.used.start].iter().chain(&self.memory[self.used.end..]);
-        assert!(margins.all(|&byte| byte == PATTERN) || std::thread::panicking(), "a kernel wrote outside its buffer");
+        let mut margins =
+            self.memory[..self.used.start].iter().chain(&self.memory[self.used.end..]);
+        assert!(
+            margins.all(|&byte| byte == PATTERN) || std::thread::panicking(),
+            "a kernel wrote outside its buffer"
+        );
     }
 }
 
 struct Loaded {
-    kernels: Vec<unsafe extern "C" fn(parameters: *const u64, registers: *const [u64; REGISTERS.len()])>,
+    kernels:
+        Vec<unsafe extern "C" fn(parameters: *const u64, registers: *const [u64; REGISTERS.len()])>,
     _library: Library,
 }
 
 impl Module for Loaded {
     unsafe fn launch(&self, kernel: usize, grid: Grid, parameters: &[u64]) -> Result<()> {
-        let ([columns, rows, layers], [across, down]) = (grid.blocks.map(u64::from), grid.threads.map(u64::from));
+        let ([columns, rows, layers], [across, down]) =
+            (grid.blocks.map(u64::from), grid.threads.map(u64::from));
         if columns > i32::MAX as u64 || rows.max(layers) > 65_535 || across * down > 1024 {
             return Err(failure("the launch is beyond CUDA's limits", format!("{grid:?}")));
         }
         for block in 0..columns * rows * layers {
             for thread in 0..across * down {
-                let registers = [thread % across, thread / across, across, down, block % columns, block / columns % rows, block / columns / rows, rows];
+                let registers = [
+                    thread % across,
+                    thread / across,
+                    across,
+                    down,
+                    block % columns,
+                    block / columns % rows,
+                    block / columns / rows,
+                    rows,
+                ];
                 // SAFETY: the caller vouches for the parameters.
                 unsafe { self.kernels[kernel](parameters.as_ptr(), &registers) };
             }

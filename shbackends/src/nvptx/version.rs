@@ -9,8 +9,19 @@ use shcore::{Error, Result};
 use crate::machine::Machine;
 
 /// The architectures that can be asked for, each with the first PTX version that has it.
-const KNOWN: [(u32, u32); 11] =
-    [(50, 60), (60, 60), (70, 60), (75, 63), (80, 70), (86, 71), (87, 74), (89, 78), (90, 78), (100, 86), (120, 87)];
+const KNOWN: [(u32, u32); 11] = [
+    (50, 60),
+    (60, 60),
+    (70, 60),
+    (75, 63),
+    (80, 70),
+    (86, 71),
+    (87, 74),
+    (89, 78),
+    (90, 78),
+    (100, 86),
+    (120, 87),
+];
 
 /// No kernel needs anything newer, and every later GPU's driver compiles its PTX.
 const SUFFICIENT: u32 = 75;
@@ -30,16 +41,26 @@ impl Architecture {
     pub(super) fn choose((major, minor): (i32, i32), driver: i32) -> Result<Self> {
         if driver < OLDEST_DRIVER {
             let (have, need) = (cuda_version(driver), cuda_version(OLDEST_DRIVER));
-            return Err(Error::Device(format!("the NVIDIA driver supports CUDA {have}, but shpix needs {need} or later")));
+            return Err(Error::Device(format!(
+                "the NVIDIA driver supports CUDA {have}, but shpix needs {need} or later"
+            )));
         }
         let capability = u32::try_from(major * 10 + minor).unwrap_or(0);
         let known = KNOWN.iter().rfind(|(sm, _)| *sm <= capability.min(SUFFICIENT));
-        let too_old = || Error::Device(format!("the GPU has compute capability {major}.{minor}, but shpix needs 5.0 or later"));
+        let too_old = || {
+            Error::Device(format!(
+                "the GPU has compute capability {major}.{minor}, but shpix needs 5.0 or later"
+            ))
+        };
         known.map(|&(sm, ptx)| Self { sm, ptx }).ok_or_else(too_old)
     }
 
     pub(super) fn target(self) -> (Machine, Target) {
-        let machine = Machine { triple: "nvptx64-nvidia-cuda".into(), cpu: format!("sm_{}", self.sm), features: format!("+ptx{}", self.ptx) };
+        let machine = Machine {
+            triple: "nvptx64-nvidia-cuda".into(),
+            cpu: format!("sm_{}", self.sm),
+            features: format!("+ptx{}", self.ptx),
+        };
         (machine, Target { max_tuple: 4, features: Features::ALL })
     }
 
@@ -62,10 +83,14 @@ impl FromStr for Architecture {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        KNOWN.iter().find(|(sm, _)| name == format!("sm_{sm}")).map(|&(sm, ptx)| Self { sm, ptx }).ok_or_else(|| {
-            let names = KNOWN.map(|(sm, _)| format!("sm_{sm}")).join(", ");
-            Error::Device(format!("unknown GPU architecture `{name}`; choose from {names}"))
-        })
+        KNOWN
+            .iter()
+            .find(|(sm, _)| name == format!("sm_{sm}"))
+            .map(|&(sm, ptx)| Self { sm, ptx })
+            .ok_or_else(|| {
+                let names = KNOWN.map(|(sm, _)| format!("sm_{sm}")).join(", ");
+                Error::Device(format!("unknown GPU architecture `{name}`; choose from {names}"))
+            })
     }
 }
 
@@ -85,8 +110,15 @@ mod tests {
 
     #[test]
     fn refusals_give_both_versions() {
-        let message = |capability, driver| Architecture::choose(capability, driver).unwrap_err().to_string();
-        assert_eq!(message((9, 0), 11_040), "the NVIDIA driver supports CUDA 11.4, but shpix needs 12.0 or later");
-        assert_eq!(message((3, 7), 12_000), "the GPU has compute capability 3.7, but shpix needs 5.0 or later");
+        let message =
+            |capability, driver| Architecture::choose(capability, driver).unwrap_err().to_string();
+        assert_eq!(
+            message((9, 0), 11_040),
+            "the NVIDIA driver supports CUDA 11.4, but shpix needs 12.0 or later"
+        );
+        assert_eq!(
+            message((3, 7), 12_000),
+            "the GPU has compute capability 3.7, but shpix needs 5.0 or later"
+        );
     }
 }

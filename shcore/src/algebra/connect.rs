@@ -36,7 +36,8 @@ pub(super) fn connect(graph: &mut Graph, second: &Graph, pairs: &[(usize, usize)
         feed_as_textures(graph, &second, &links)?;
     }
 
-    let unfed = second.inputs.into_iter().filter(|port| links.iter().all(|link| link.1 != port.slot));
+    let unfed =
+        second.inputs.into_iter().filter(|port| links.iter().all(|link| link.1 != port.slot));
     graph.inputs.extend(unfed);
     graph.outputs.retain(|port| links.iter().all(|link| Some(link.0) != port.variable()));
     graph.outputs.splice(..0, second.outputs);
@@ -61,7 +62,9 @@ fn number_repeats(first: &Graph, second: &mut Graph) {
         let count = uses.entry(&port.function).or_default();
         *count = port.repeat.max(*count);
     }
-    for port in [&mut second.inputs, &mut second.outputs, &mut second.uniforms].into_iter().flatten() {
+    for port in
+        [&mut second.inputs, &mut second.outputs, &mut second.uniforms].into_iter().flatten()
+    {
         port.repeat += uses.get(port.function.as_str()).unwrap_or(&0);
     }
 }
@@ -73,7 +76,10 @@ fn reads(stage: &Stage, var: VarId) -> bool {
 fn only_main_reads(graph: &Graph, second: &Graph, slot: Slot) -> bool {
     let Slot::Variable(var) = slot else { return false };
     let inner = &second.order[..second.order.len() - 1];
-    inner.iter().map(|&stage| &graph.stages[stage]).all(|stage| stage.extent != Extent::Input(var) && !reads(stage, var))
+    inner
+        .iter()
+        .map(|&stage| &graph.stages[stage])
+        .all(|stage| stage.extent != Extent::Input(var) && !reads(stage, var))
 }
 
 /// Runs the first program's last stage at the start of the second's.
@@ -99,7 +105,9 @@ fn feed_as_textures(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) 
     let producer = graph.main();
     if graph.stages[producer].body.contains(&Statement::Discard) {
         let name = graph.outputs[0].full_name();
-        return Err(Error::Compose(format!("`{name}` cannot feed a texture, because it may be discarded")));
+        return Err(Error::Compose(format!(
+            "`{name}` cannot feed a texture, because it may be discarded"
+        )));
     }
     if graph.stages[producer].extent == Extent::Output {
         graph.stages[producer].extent = natural_extent(graph, producer);
@@ -111,7 +119,8 @@ fn feed_as_textures(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) 
         let texture = Texture { ty, source: Some((producer, first_channel)) };
         first_channel += ty.len;
         graph.stages[producer].results.push(output);
-        let fed: Vec<Slot> = links.iter().filter(|link| link.0 == output).map(|link| link.1).collect();
+        let fed: Vec<Slot> =
+            links.iter().filter(|link| link.0 == output).map(|link| link.1).collect();
         if fed.is_empty() {
             let passed_on = graph.variable(ty.scalar, ty.len, Kind::Output);
             graph.outputs[position].slot = Slot::Variable(passed_on);
@@ -140,7 +149,8 @@ fn natural_extent(graph: &Graph, stage: StageId) -> Extent {
     // A stage made inside another has that one's size, and comes before it in the order.
     let mut same_size = vec![stage];
     for &inner in graph.order.iter().rev() {
-        if matches!(graph.stages[inner].extent, Extent::Stage(outer) if same_size.contains(&outer)) {
+        if matches!(graph.stages[inner].extent, Extent::Stage(outer) if same_size.contains(&outer))
+        {
             same_size.push(inner);
         }
     }

@@ -15,7 +15,8 @@ impl Program {
     pub fn connect(&self, next: &Self) -> Self {
         self.edit(|first| {
             let next = next.graph()?;
-            let pairs: Vec<_> = (0..first.outputs.len().min(next.inputs.len())).map(|i| (i, i)).collect();
+            let pairs: Vec<_> =
+                (0..first.outputs.len().min(next.inputs.len())).map(|i| (i, i)).collect();
             connect::connect(first, next, &pairs)
         })
     }

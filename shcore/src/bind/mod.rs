@@ -80,12 +80,21 @@ impl<'a> Arguments<'a> {
     pub fn bind(&mut self, name: &str, argument: Argument<'a>) -> Result<()> {
         let graph = self.interface.graph();
         match argument {
-            Argument::Image(image) => self.inputs[names::find(graph, &graph.inputs, name, "an image to read")?] = Some(image),
-            Argument::Target(image) => self.outputs[names::find(graph, &graph.outputs, name, "an image to write")?] = Some(image),
+            Argument::Image(image) => {
+                self.inputs[names::find(graph, &graph.inputs, name, "an image to read")?] =
+                    Some(image)
+            }
+            Argument::Target(image) => {
+                self.outputs[names::find(graph, &graph.outputs, name, "an image to write")?] =
+                    Some(image)
+            }
             Argument::Numbers(numbers) => {
                 let position = names::find(graph, &graph.uniforms, name, "a value")?;
                 let values = uniform::convert(&numbers, graph.port_type(&graph.uniforms[position]));
-                self.uniforms[position] = Some(values.map_err(|problem| Error::Binding(format!("uniform `{name}`: {problem}")))?);
+                self.uniforms[position] =
+                    Some(values.map_err(|problem| {
+                        Error::Binding(format!("uniform `{name}`: {problem}"))
+                    })?);
             }
         }
         Ok(())
@@ -95,7 +104,9 @@ impl<'a> Arguments<'a> {
     pub fn bind_next_output(&mut self, image: ImageMut<'a>) -> Result<()> {
         let Some(free) = self.outputs.iter_mut().find(|output| output.is_none()) else {
             let ports = names::describe(self.interface.graph());
-            return Err(Error::Binding(format!("there are more images to write than outputs; {ports}")));
+            return Err(Error::Binding(format!(
+                "there are more images to write than outputs; {ports}"
+            )));
         };
         *free = Some(image);
         Ok(())
@@ -113,10 +124,25 @@ impl<'a> Arguments<'a> {
             };
             values.or_else(default).ok_or_else(|| names::missing(graph, port, "uniform"))
         };
-        let uniforms = graph.uniforms.iter().zip(self.uniforms).map(value).collect::<Result<Vec<_>>>()?;
-        let (input_sizes, output_sizes) = (inputs.iter().map(|i| i.layout.size), outputs.iter().map(|o| o.layout.size));
-        let sizes = self.interface.rules.resolve(graph, input_sizes, output_sizes, &uniforms, self.iteration_limit)?;
-        Ok(Bindings { inputs, outputs, uniforms, sizes, iteration_limit: self.iteration_limit, interface: self.interface })
+        let uniforms =
+            graph.uniforms.iter().zip(self.uniforms).map(value).collect::<Result<Vec<_>>>()?;
+        let (input_sizes, output_sizes) =
+            (inputs.iter().map(|i| i.layout.size), outputs.iter().map(|o| o.layout.size));
+        let sizes = self.interface.rules.resolve(
+            graph,
+            input_sizes,
+            output_sizes,
+            &uniforms,
+            self.iteration_limit,
+        )?;
+        Ok(Bindings {
+            inputs,
+            outputs,
+            uniforms,
+            sizes,
+            iteration_limit: self.iteration_limit,
+            interface: self.interface,
+        })
     }
 }
 
@@ -128,7 +154,9 @@ fn check_images<B: AsRef<[u8]>>(
 ) -> Result<Vec<Bound<B>>> {
     let check = |(port, view): (&Port, Option<View<B>>)| {
         let view = view.ok_or_else(|| names::missing(graph, port, role))?;
-        let about = |problem: &dyn std::fmt::Display| format!("{role} `{}`: {problem}", names::shortest(graph, port));
+        let about = |problem: &dyn std::fmt::Display| {
+            format!("{role} `{}`: {problem}", names::shortest(graph, port))
+        };
         let layout = view.layout().map_err(|problem| Error::Image(about(&problem)))?;
         match layout.format.mismatch(graph.port_type(port), role == "input") {
             Some(problem) => Err(Error::Binding(about(&problem))),

@@ -90,12 +90,19 @@ impl Rules {
                         pairs.push((Extent::Input(read.var), Extent::Stage(stage)));
                     }
                 }
-                let by_offset = statement.lookup().filter(|lookup| lookup.addressing == Addressing::Offset);
-                pairs.extend(by_offset.map(|lookup| (Extent::Texture(lookup.texture), Extent::Stage(stage))));
+                let by_offset =
+                    statement.lookup().filter(|lookup| lookup.addressing == Addressing::Offset);
+                pairs.extend(
+                    by_offset.map(|lookup| (Extent::Texture(lookup.texture), Extent::Stage(stage))),
+                );
             }
         }
         // In-outs, and inputs that nothing reads, still belong to the last stage.
-        let others = graph.inputs.iter().filter_map(Port::variable).filter(|&var| !readers.contains_key(var));
+        let others = graph
+            .inputs
+            .iter()
+            .filter_map(Port::variable)
+            .filter(|&var| !readers.contains_key(var));
         pairs.extend(others.map(|var| (Extent::Input(var), Extent::Output)));
 
         let mut seen = HashSet::new();
@@ -119,17 +126,27 @@ impl Rules {
         let Some(output) = outputs.next() else { return fail("the program has no output".into()) };
         for (port, size) in graph.outputs[1..].iter().zip(outputs) {
             if size != output {
-                let (name, first) = (names::shortest(graph, port), names::shortest(graph, &graph.outputs[0]));
-                return fail(format!("output `{name}` is {}, but `{first}` is {}", text(size), text(output)));
+                let (name, first) =
+                    (names::shortest(graph, port), names::shortest(graph, &graph.outputs[0]));
+                return fail(format!(
+                    "output `{name}` is {}, but `{first}` is {}",
+                    text(size),
+                    text(output)
+                ));
             }
         }
 
         let mut sizes = Sizes { output, inputs: inputs.collect(), computed: Vec::new() };
         let has_pixels = !output.contains(&0);
-        for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent == Extent::Once) {
+        for &stage in
+            graph.order.iter().filter(|&&stage| graph.stages[stage].extent == Extent::Once)
+        {
             let size = interpret::compute_size(graph, stage, uniforms, &sizes, iteration_limit)?;
             if has_pixels && size.iter().any(|side| !(1..=MAX_SIDE as i128).contains(side)) {
-                return fail(format!("a stage would be {}; each side must be from 1 to {MAX_SIDE}", text(size)));
+                return fail(format!(
+                    "a stage would be {}; each side must be from 1 to {MAX_SIDE}",
+                    text(size)
+                ));
             }
             sizes.computed.push((stage, size.map(|side| side.max(0) as usize)));
         }
@@ -140,7 +157,8 @@ impl Rules {
             Root::Computed(_) => "a sized stage".into(),
         };
         for &(read, reader) in &self.equal {
-            let empty_stage = !has_pixels && [read, reader].iter().any(|root| matches!(root, Root::Computed(_)));
+            let empty_stage =
+                !has_pixels && [read, reader].iter().any(|root| matches!(root, Root::Computed(_)));
             if sizes.of(read) != sizes.of(reader) && !empty_stage {
                 let (size, wanted) = (text(sizes.of(read)), text(sizes.of(reader)));
                 return fail(format!(
@@ -151,7 +169,9 @@ impl Rules {
             }
         }
         match sizes.inputs.iter().position(|size| has_pixels && size.contains(&0)) {
-            Some(port) => fail(format!("{} is empty, so it cannot be read", name(Root::Input(port)))),
+            Some(port) => {
+                fail(format!("{} is empty, so it cannot be read", name(Root::Input(port))))
+            }
             None => Ok(sizes),
         }
     }

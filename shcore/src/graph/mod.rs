@@ -394,7 +394,9 @@ impl Statement {
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let (reads, written): (&mut [Operand], _) = match self {
             Self::Assign { dest, operands, .. } => (operands, Some(dest)),
-            Self::If(condition) | Self::Repeat(condition) => (std::slice::from_mut(condition), None),
+            Self::If(condition) | Self::Repeat(condition) => {
+                (std::slice::from_mut(condition), None)
+            }
             Self::Else | Self::EndIf | Self::Loop | Self::Discard => (&mut [], None),
         };
         reads.iter_mut().chain(written)

@@ -42,7 +42,8 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn ports(&mut self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let graph = self.graph;
-        let lists = [("input", &graph.inputs), ("uniform", &graph.uniforms), ("output", &graph.outputs)];
+        let lists =
+            [("input", &graph.inputs), ("uniform", &graph.uniforms), ("output", &graph.outputs)];
         for (role, ports) in lists {
             for port in ports {
                 let (role, name) = match port.slot {
@@ -77,12 +78,17 @@ impl Printer<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) -> String {
-        let operands: Vec<String> = statement.reads().iter().map(|read| self.operand(read)).collect();
+        let operands: Vec<String> =
+            statement.reads().iter().map(|read| self.operand(read)).collect();
         let operands = operands.join(", ");
         match statement {
             Statement::Assign { dest, action, .. } => {
                 let ty = self.graph.variables[dest.var].ty;
-                let declared = if self.variables.0.contains_key(dest.var) { String::new() } else { format!(": {ty}") };
+                let declared = if self.variables.0.contains_key(dest.var) {
+                    String::new()
+                } else {
+                    format!(": {ty}")
+                };
                 let value = match self.action(action) {
                     name if name.is_empty() || operands.is_empty() => name + &operands,
                     name => format!("{name} {operands}"),
@@ -139,11 +145,20 @@ impl Printer<'_> {
     fn operand(&mut self, operand: &Operand) -> String {
         let components = operand.components.iter();
         if let Kind::Constant(values) = &self.graph.variables[operand.var].kind {
-            let values: Vec<String> = components.map(|&index| values[index as usize].to_string()).collect();
-            return if let [only] = &values[..] { only.clone() } else { format!("({})", values.join(", ")) };
+            let values: Vec<String> =
+                components.map(|&index| values[index as usize].to_string()).collect();
+            return if let [only] = &values[..] {
+                only.clone()
+            } else {
+                format!("({})", values.join(", "))
+            };
         }
         let name = self.variable(operand.var);
         let len = self.graph.variables[operand.var].ty.len;
-        if components.copied().eq(0..len as u32) { name } else { format!("{name}{:?}", &operand.components[..]) }
+        if components.copied().eq(0..len as u32) {
+            name
+        } else {
+            format!("{name}{:?}", &operand.components[..])
+        }
     }
 }

@@ -70,6 +70,9 @@ impl Stage {
     }
 }
 
-fn copy_arena<K: slotmap::Key, V: Clone>(from: &SlotMap<K, V>, to: &mut SlotMap<K, V>) -> SecondaryMap<K, K> {
+fn copy_arena<K: slotmap::Key, V: Clone>(
+    from: &SlotMap<K, V>,
+    to: &mut SlotMap<K, V>,
+) -> SecondaryMap<K, K> {
     from.iter().map(|(key, value)| (key, to.insert(value.clone()))).collect()
 }

@@ -53,8 +53,10 @@ pub(crate) fn uniform_slice(
         };
         for &index in writers {
             let statement = &body[index];
-            let by_offset = statement.lookup().is_some_and(|read| read.addressing == Addressing::Offset);
-            if by_offset || matches!(statement, Statement::Assign { action: Action::Coord(_), .. }) {
+            let by_offset =
+                statement.lookup().is_some_and(|read| read.addressing == Addressing::Offset);
+            if by_offset || matches!(statement, Statement::Assign { action: Action::Coord(_), .. })
+            {
                 return None;
             }
             kept.insert(index);
@@ -72,5 +74,8 @@ pub(crate) fn uniform_slice(
         Statement::Discard => false,
         _ => opener[index].is_some_and(|start| kept.contains(&start)),
     };
-    Some((body.iter().enumerate().filter(keep).map(|(_, statement)| statement.clone()).collect(), free))
+    Some((
+        body.iter().enumerate().filter(keep).map(|(_, statement)| statement.clone()).collect(),
+        free,
+    ))
 }

@@ -50,7 +50,10 @@ impl<'a> Verifier<'a> {
             ensure(variable.ty.len > 0, "a variable has no components")?;
             if let Kind::Constant(values) | Kind::Uniform(Some(values)) = &variable.kind {
                 let typed = values.iter().all(|value| value.ty() == variable.ty.scalar);
-                ensure(typed && values.len() == variable.ty.len, "values do not fit their variable")?;
+                ensure(
+                    typed && values.len() == variable.ty.len,
+                    "values do not fit their variable",
+                )?;
             }
         }
         for (number, &id) in graph.order.iter().enumerate() {
@@ -69,7 +72,10 @@ impl<'a> Verifier<'a> {
                     textures && self.graph.textures.get(id).is_some_and(|t| t.source.is_none())
                 }
             };
-            ensure(valid && listed.insert(port.slot), &format!("port `{}` is wrong", port.full_name()))?;
+            ensure(
+                valid && listed.insert(port.slot),
+                &format!("port `{}` is wrong", port.full_name()),
+            )?;
         }
         self.declared.extend(listed);
         Ok(())
@@ -91,20 +97,34 @@ impl<'a> Verifier<'a> {
         ensure(open.is_empty(), "a region is not closed")
     }
 
-    fn statement(&self, stage: StageId, statement: &'a Statement, open: &mut Vec<&'a Statement>) -> Check {
+    fn statement(
+        &self,
+        stage: StageId,
+        statement: &'a Statement,
+        open: &mut Vec<&'a Statement>,
+    ) -> Check {
         let graph = self.graph;
         statement.operands().try_for_each(|operand| self.operand(operand))?;
         if let Statement::If(test) | Statement::Repeat(test) = statement {
-            ensure(test.width() == 1 && graph.scalar(test) == Scalar::Bool, "a condition is not one bool")?;
+            ensure(
+                test.width() == 1 && graph.scalar(test) == Scalar::Bool,
+                "a condition is not one bool",
+            )?;
         }
         if graph.stages[stage].extent == Extent::Once {
-            let input = |read: &Operand| matches!(graph.variables[read.var].kind, Kind::Input | Kind::InOut);
+            let input = |read: &Operand| {
+                matches!(graph.variables[read.var].kind, Kind::Input | Kind::InOut)
+            };
             let pixels = statement.lookup().is_some() || statement.reads().iter().any(input);
             ensure(!pixels, "a size depends on pixels")?;
         }
         let nests = match statement {
-            Statement::Assign { dest, action, operands } => return self.assignment(dest, action, operands),
-            Statement::Discard => return ensure(stage == graph.main(), "a texture's stage discards"),
+            Statement::Assign { dest, action, operands } => {
+                return self.assignment(dest, action, operands);
+            }
+            Statement::Discard => {
+                return ensure(stage == graph.main(), "a texture's stage discards");
+            }
             Statement::If(_) | Statement::Loop => true,
             Statement::Else => matches!(open.pop(), Some(Statement::If(_))),
             Statement::EndIf => matches!(open.pop(), Some(Statement::Else)),
@@ -121,7 +141,10 @@ impl<'a> Verifier<'a> {
         let inside = operand.components.iter().all(|&index| (index as usize) < variable.ty.len);
         ensure(inside && operand.width() > 0, "a swizzle is empty or outside its variable")?;
         let internal = matches!(variable.kind, Kind::Temp | Kind::Local | Kind::Constant(_));
-        ensure(internal || self.declared.contains(&Slot::Variable(operand.var)), "a variable has no port")
+        ensure(
+            internal || self.declared.contains(&Slot::Variable(operand.var)),
+            "a variable has no port",
+        )
     }
 
     fn assignment(&self, dest: &Operand, action: &Action, operands: &[Operand]) -> Check {
@@ -129,10 +152,14 @@ impl<'a> Verifier<'a> {
         let mut mask = dest.components.clone();
         mask.sort_unstable();
         ensure(mask.windows(2).all(|pair| pair[0] != pair[1]), "a write mask repeats a component")?;
-        ensure(!matches!(graph.variables[dest.var].kind, Kind::Constant(_)), "a constant is written")?;
+        ensure(
+            !matches!(graph.variables[dest.var].kind, Kind::Constant(_)),
+            "a constant is written",
+        )?;
 
         let result = graph.scalar(dest);
-        let types: SmallVec<[Scalar; 3]> = operands.iter().map(|operand| graph.scalar(operand)).collect();
+        let types: SmallVec<[Scalar; 3]> =
+            operands.iter().map(|operand| graph.scalar(operand)).collect();
         let scalars = operands.iter().all(|operand| operand.width() == 1);
         let aligned = operands.iter().all(|operand| [1, dest.width()].contains(&operand.width()));
         let one_index = dest.width() == 1 && result == Scalar::I32 && operands.is_empty();
@@ -169,7 +196,8 @@ impl<'a> Verifier<'a> {
         let graph = self.graph;
         let texture = graph.textures.get(id).ok_or("a texture is missing")?;
         let Some((stage, first)) = texture.source else {
-            return ensure(self.declared.contains(&Slot::Texture(id)), "a texture has no port").map(|()| texture);
+            return ensure(self.declared.contains(&Slot::Texture(id)), "a texture has no port")
+                .map(|()| texture);
         };
         ensure(self.earlier.contains(&stage), "a texture is read before it is computed")?;
         ensure(graph.stages[stage].extent != Extent::Once, "a size is read as a texture")?;
@@ -179,7 +207,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn result_types(&self, stage: StageId) -> impl Iterator<Item = Scalar> {
-        let types = self.graph.stages[stage].results.iter().map(|&var| self.graph.variables[var].ty);
+        let types =
+            self.graph.stages[stage].results.iter().map(|&var| self.graph.variables[var].ty);
         types.flat_map(|ty| std::iter::repeat_n(ty.scalar, ty.len))
     }
 
@@ -188,10 +217,12 @@ impl<'a> Verifier<'a> {
         let exists = match extent {
             Extent::Output | Extent::Once => true,
             Extent::Input(var) => graph.inputs.iter().any(|port| port.variable() == Some(var)),
-            Extent::Texture(id) => graph.textures.get(id).is_some_and(|texture| match texture.source {
-                Some((stage, _)) => graph.stages.contains_key(stage),
-                None => self.declared.contains(&Slot::Texture(id)),
-            }),
+            Extent::Texture(id) => {
+                graph.textures.get(id).is_some_and(|texture| match texture.source {
+                    Some((stage, _)) => graph.stages.contains_key(stage),
+                    None => self.declared.contains(&Slot::Texture(id)),
+                })
+            }
             Extent::Stage(stage) => graph.stages.contains_key(stage),
             Extent::Computed(stage) => {
                 self.earlier.contains(&stage)

@@ -76,13 +76,20 @@ pub(crate) fn handles(mut value: impl Pixel) -> Vec<Handle> {
 #[doc(hidden)]
 pub fn constants(mut value: impl Pixel) -> Option<Values> {
     let runs = Runs::of(&mut value).runs;
-    runs.into_iter().flat_map(|(scalar, handles)| handles.iter().map(move |handle| handle.as_constant(scalar))).collect()
+    runs.into_iter()
+        .flat_map(|(scalar, handles)| handles.iter().map(move |handle| handle.as_constant(scalar)))
+        .collect()
 }
 
 /// The value whose components are `handles`.
 pub(crate) fn fill<P: Pixel>(handles: impl IntoIterator<Item = Handle>) -> P {
     let mut value = P::zeroed();
-    Runs::of(&mut value).runs.into_iter().flat_map(|run| run.1).zip(handles).for_each(|(place, handle)| *place = handle);
+    Runs::of(&mut value)
+        .runs
+        .into_iter()
+        .flat_map(|run| run.1)
+        .zip(handles)
+        .for_each(|(place, handle)| *place = handle);
     value
 }
 

@@ -21,7 +21,9 @@ macro_rules! componentwise {
 }
 
 /// A [`Val`] or a [`Tuple`] of `E`s.
-pub trait Vector<E: Element>: Pixel + Operand<E, Value = Self> + Fits<Self> + Staged<Stage = PerPixel> {
+pub trait Vector<E: Element>:
+    Pixel + Operand<E, Value = Self> + Fits<Self> + Staged<Stage = PerPixel>
+{
     /// The same shape, with elements of type `U`.
     type With<U: Element>: Vector<U, With<E> = Self>;
 
@@ -93,8 +95,16 @@ impl<E: Element, const N: usize> Vector<E> for Tuple<E, N> {
 
 /// Has `+`, `-`, `*`, `/` and `%` with an `R` on the right, and their assigning forms.
 pub trait Arithmetic<R>:
-    Add<R, Output = Self> + Sub<R, Output = Self> + Mul<R, Output = Self> + Div<R, Output = Self> + Rem<R, Output = Self>
-    + AddAssign<R> + SubAssign<R> + MulAssign<R> + DivAssign<R> + RemAssign<R>
+    Add<R, Output = Self>
+    + Sub<R, Output = Self>
+    + Mul<R, Output = Self>
+    + Div<R, Output = Self>
+    + Rem<R, Output = Self>
+    + AddAssign<R>
+    + SubAssign<R>
+    + MulAssign<R>
+    + DivAssign<R>
+    + RemAssign<R>
 {
 }
 
@@ -121,7 +131,8 @@ pub trait Numeric<E: Number = f32>:
 
     /// Limits the value to `lo..=hi`. NaN stays NaN, and `lo` wins if it is above `hi`.
     fn clamp(self, lo: impl Arg<Self, E>, hi: impl Arg<Self, E>) -> Self {
-        let (below, above) = if E::SCALAR.is_float() { (Op::Lesser, Op::Greater) } else { (Op::Min, Op::Max) };
+        let (below, above) =
+            if E::SCALAR.is_float() { (Op::Lesser, Op::Greater) } else { (Op::Min, Op::Max) };
         let capped: Self = map(below, &[hi.value().run(), self.run()]);
         map(above, &[lo.value().run(), capped.run()])
     }
@@ -130,7 +141,8 @@ pub trait Numeric<E: Number = f32>:
     fn signum(self) -> Self {
         let one = Val::<E>::ONE;
         if E::SCALAR.is_float() {
-            map::<E, Self>(Op::CopySign, &[one.run(), self.run()]).replace_where(self.cmpne(self), self)
+            map::<E, Self>(Op::CopySign, &[one.run(), self.run()])
+                .replace_where(self.cmpne(self), self)
         } else {
             self.clamp(number::<E>(-1.0), one)
         }
@@ -147,7 +159,8 @@ pub trait Numeric<E: Number = f32>:
     fn div_euclid(self, divisor: impl Arg<Self, E>) -> Self {
         let divisor: Self = divisor.spread();
         let quotient = self / divisor;
-        let quotient: Self = if E::SCALAR.is_float() { map(Op::Trunc, &[quotient.run()]) } else { quotient };
+        let quotient: Self =
+            if E::SCALAR.is_float() { map(Op::Trunc, &[quotient.run()]) } else { quotient };
         quotient.replace_where((self % divisor).cmplt(Val::ZERO), quotient - divisor.signum())
     }
 

@@ -10,18 +10,27 @@ use crate::scalar::Element;
 use crate::staging::{OnHost, Staged};
 
 /// An element type with arithmetic: any but `bool`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a number", label = "convert it with `as`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number",
+    label = "convert it with `as`"
+)]
 pub trait Number: Element + bytemuck::Pod {}
 
 /// `f16`, `f32` or `f64`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a float", label = "convert it with `as f32`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a float",
+    label = "convert it with `as f32`"
+)]
 pub trait FloatElement: Number {
     /// The unsigned integer of the same size.
     type Bits: IntElement;
 }
 
 /// A signed or unsigned integer.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer", label = "convert it with `as i32`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an integer",
+    label = "convert it with `as i32`"
+)]
 pub trait IntElement: Number {
     /// The unsigned integer of the same size.
     type Unsigned: IntElement;
@@ -102,7 +111,10 @@ operands! {
 }
 
 /// A `V`, or a scalar that serves all of its components.
-#[diagnostic::on_unimplemented(message = "expected `{V}` or a scalar, found `{Self}`", label = "this has another number of components")]
+#[diagnostic::on_unimplemented(
+    message = "expected `{V}` or a scalar, found `{Self}`",
+    label = "this has another number of components"
+)]
 pub trait Fits<V> {}
 
 impl<E: Element, V: Vector<E>> Fits<V> for Val<E> {}

@@ -10,7 +10,10 @@ use crate::op::Op;
 use crate::scalar::Element;
 
 /// An element type with `!`, `&`, `|` and `^`.
-#[diagnostic::on_unimplemented(message = "`{Self}` has no bit operations", label = "use an integer or a `bool`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no bit operations",
+    label = "use an integer or a `bool`"
+)]
 pub trait Logical: Element {}
 
 impl Logical for bool {}
@@ -41,10 +44,18 @@ impl<U: IntElement, const N: usize> ShiftCount<N> for Tuple<U, N> {
 }
 
 macro_rules! operation {
-    (BitAnd) => { Op::And };
-    (BitOr) => { Op::Or };
-    (BitXor) => { Op::Xor };
-    ($same:ident) => { Op::$same };
+    (BitAnd) => {
+        Op::And
+    };
+    (BitOr) => {
+        Op::Or
+    };
+    (BitXor) => {
+        Op::Xor
+    };
+    ($same:ident) => {
+        Op::$same
+    };
 }
 
 /// Implements an operator for one left-hand type, by value and by reference.
@@ -70,13 +81,19 @@ macro_rules! binary {
 
 macro_rules! assigning {
     ($trait:ident $method:ident $assign:ident $assign_method:ident) => {
-        impl<T: Element, R> $assign<R> for Val<T> where Self: $trait<R, Output = Self> {
+        impl<T: Element, R> $assign<R> for Val<T>
+        where
+            Self: $trait<R, Output = Self>,
+        {
             fn $assign_method(&mut self, other: R) {
                 *self = $trait::$method(*self, other);
             }
         }
 
-        impl<T: Element, const N: usize, R> $assign<R> for Tuple<T, N> where Self: $trait<R, Output = Self> {
+        impl<T: Element, const N: usize, R> $assign<R> for Tuple<T, N>
+        where
+            Self: $trait<R, Output = Self>,
+        {
             fn $assign_method(&mut self, other: R) {
                 *self = $trait::$method(*self, other);
             }

@@ -11,7 +11,11 @@ impl<T: Element, const N: usize> Tuple<T, N> {
     }
 
     /// A copy in which the components at `indices` are `values`: a write mask.
-    pub fn with<const M: usize>(mut self, indices: [usize; M], values: impl Arg<Tuple<T, M>, T>) -> Self {
+    pub fn with<const M: usize>(
+        mut self,
+        indices: [usize; M],
+        values: impl Arg<Tuple<T, M>, T>,
+    ) -> Self {
         for (index, value) in indices.into_iter().zip(values.spread().0) {
             match self.0.get_mut(index) {
                 Some(component) => *component = value,

@@ -22,7 +22,8 @@ pub struct Texture<P> {
 
 impl<P: Pixel> Texture<P> {
     fn new(stage: Option<StageId>) -> Self {
-        let handle = record::with(|recorder| recorder.texture(&types::<P>(), stage)).unwrap_or(Handle::STRAY);
+        let handle = record::with(|recorder| recorder.texture(&types::<P>(), stage))
+            .unwrap_or(Handle::STRAY);
         Self { handle, wrap: Wrap::default(), filter: Filter::default(), texel: PhantomData }
     }
 
@@ -63,7 +64,9 @@ impl<P: Pixel> Texture<P> {
     /// The filtered value at a position from 0 to 1. Texel `i` has its centre at `(i + 0.5) / size`.
     pub fn sample(self, uv: Vec2) -> P {
         if self.filter != Filter::Nearest && types::<P>().iter().any(|ty| !ty.scalar.is_float()) {
-            record::fail("integer texels cannot be blended; use `fetch`, or `.filter(Filter::Nearest)`");
+            record::fail(
+                "integer texels cannot be blended; use `fetch`, or `.filter(Filter::Nearest)`",
+            );
         }
         self.read(Addressing::Sample(self.filter), uv.run())
     }

@@ -47,7 +47,11 @@ impl<T: Element, const N: usize> Tuple<T, N> {
     }
 
     /// Takes each component from `then` where `mask` is true, else from `otherwise`.
-    pub fn select(mask: Tuple<bool, N>, then: impl Arg<Self, T>, otherwise: impl Arg<Self, T>) -> Self {
+    pub fn select(
+        mask: Tuple<bool, N>,
+        then: impl Arg<Self, T>,
+        otherwise: impl Arg<Self, T>,
+    ) -> Self {
         map(Op::Select, &[mask.run(), then.value().run(), otherwise.value().run()])
     }
 

@@ -27,7 +27,12 @@ impl Features {
 }
 
 /// The stand-in for `op`, unless a target with `features` runs it directly.
-pub fn emulate<'a>(flow: &'a dyn Flow, op: Op, operands: &[Term<'a>], features: Features) -> Option<Term<'a>> {
+pub fn emulate<'a>(
+    flow: &'a dyn Flow,
+    op: Op,
+    operands: &[Term<'a>],
+    features: Features,
+) -> Option<Term<'a>> {
     let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
     let ty = b.ty();
     Some(match op {
@@ -42,7 +47,9 @@ pub fn emulate<'a>(flow: &'a dyn Flow, op: Op, operands: &[Term<'a>], features: 
         Op::Max if ty.is_float() => b.is_nan().select(a, a.greater(b)),
         Op::Rem if ty.is_float() => float_remainder(flow, a, b),
         Op::Round => with_sign((a.abs() + just_under_half(ty)).trunc(), a),
-        Op::RoundEven | Op::Trunc | Op::Floor | Op::Ceil if !features.rounding => round_by_adding(op, a),
+        Op::RoundEven | Op::Trunc | Op::Floor | Op::Ceil if !features.rounding => {
+            round_by_adding(op, a)
+        }
         Op::Fma if !features.fma => fused(a, b, operands[2]),
         _ => return None,
     })
@@ -51,7 +58,11 @@ pub fn emulate<'a>(flow: &'a dyn Flow, op: Op, operands: &[Term<'a>], features: 
 fn in_wider_float<'a>(op: Op, operands: &[Term<'a>]) -> Term<'a> {
     let wide = if op == Op::Fma { F64 } else { F32 };
     let result = Term::apply(op, &operands.iter().map(|half| half.cast(wide)).collect::<Vec<_>>());
-    if op.is_comparison() || matches!(op, Op::Cast(_) | Op::CastInRange(_)) { result } else { result.cast(F16) }
+    if op.is_comparison() || matches!(op, Op::Cast(_) | Op::CastInRange(_)) {
+        result
+    } else {
+        result.cast(F16)
+    }
 }
 
 fn just_under_half(ty: Scalar) -> f64 {
@@ -64,7 +75,11 @@ fn saturating_cast(value: Term<'_>, to: Scalar) -> Term<'_> {
     let dropped = (128 - max.leading_zeros()).saturating_sub(value.ty().precision());
     let top = max >> dropped << dropped;
     let number = if min == 0 { value } else { value.is_nan().select(0, value) };
-    let whole = number.greater(min).lesser(top).cast_in_range(if to.bits() < 32 { I32 } else { to }).cast(to);
+    let whole = number
+        .greater(min)
+        .lesser(top)
+        .cast_in_range(if to.bits() < 32 { I32 } else { to })
+        .cast(to);
     if top == max { whole } else { value.gt(top).select(max, whole) }
 }
 
@@ -88,7 +103,8 @@ fn float_remainder<'a>(flow: &'a dyn Flow, a: Term<'a>, b: Term<'a>) -> Term<'a>
     let ty = a.ty();
     let divisor = b.abs();
     let defined = a.abs().lt(f64::INFINITY) & divisor.gt(0);
-    let (dividend, divisor) = (defined.select(a.abs(), a.lit(0)), defined.select(divisor, a.lit(1)));
+    let (dividend, divisor) =
+        (defined.select(a.abs(), a.lit(0)), defined.select(divisor, a.lit(1)));
     let stride = 2f64.powi(ty.precision() as i32 - 2);
     let step = |rest: Term<'a>, by: Term<'a>| {
         let rest_after = (-(rest / by).trunc()).mul_add(by, rest);
@@ -165,13 +181,17 @@ fn fused_f64<'a>(a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Term<'a> {
     // A denormal result is rounded again by the scaling, from a value that keeps the error as a sticky bit.
     let scale = |value: Term<'a>, by: Term<'a>| {
         let by = by.max(-2000).min(2000);
-        value * power(by.max(-900).min(900)) * power((by - by.max(-900).min(900)).max(-1022).min(1023))
+        value
+            * power(by.max(-900).min(900))
+            * power((by - by.max(-900).min(900)).max(-1022).min(1023))
     };
     let result = scale(nearest, exponent);
     let back = scale(result, -exponent);
     let half_step = scale(a.lit(f64::from_bits(1)), -exponent) * 0.5;
     let missed = nearest - back;
-    let tie_was_false = result.abs().le(f64::MIN_POSITIVE) & missed.abs().equals(half_step) & (missed * error).gt(0);
+    let tie_was_false = result.abs().le(f64::MIN_POSITIVE)
+        & missed.abs().equals(half_step)
+        & (missed * error).gt(0);
     let result = tie_was_false.select(result + with_sign(a.lit(f64::from_bits(1)), missed), result);
     let result = nearest.equals(0).select(nearest, with_sign(result.abs(), nearest));
 
@@ -195,5 +215,7 @@ fn narrow_to_half(value: Term<'_>) -> Term<'_> {
     let denormal = (size + 0.5).bits() - i128::from(0.5f32.to_bits());
     let normal = (size.bits() - (112 << 23) + 0xfff + ((size.bits() >> 13) & 1)) >> 13;
     let magnitude = size.lt(2f64.powi(-14)).select(denormal, normal.min(0x7c00));
-    (value.is_nan().select(0x7e00, magnitude) | ((value.bits() >> 16) & 0x8000)).cast(U16).bitcast(F16)
+    (value.is_nan().select(0x7e00, magnitude) | ((value.bits() >> 16) & 0x8000))
+        .cast(U16)
+        .bitcast(F16)
 }

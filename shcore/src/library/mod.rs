@@ -13,7 +13,12 @@ use crate::term::{Evaluator, Flow, Term};
 pub use emulate::{Features, emulate};
 
 /// The formula for `op`, if the library defines it.
-pub fn expand<'a>(_flow: &'a dyn Flow, op: Op, operands: &[Term<'a>], _math: Math) -> Option<Term<'a>> {
+pub fn expand<'a>(
+    _flow: &'a dyn Flow,
+    op: Op,
+    operands: &[Term<'a>],
+    _math: Math,
+) -> Option<Term<'a>> {
     match op {
         Op::CopySign => Some(copysign(operands[0], operands[1])),
         _ => None,
@@ -23,7 +28,9 @@ pub fn expand<'a>(_flow: &'a dyn Flow, op: Op, operands: &[Term<'a>], _math: Mat
 /// The exact result of an operation that the library defines.
 pub(crate) fn evaluate(op: Op, operands: &[Constant]) -> Constant {
     let operands: Vec<Term<'_>> = operands.iter().map(|&value| Evaluator::term(value)).collect();
-    Evaluator::value(expand(&Evaluator, op, &operands, Math::Exact).expect("the table says that it is here"))
+    Evaluator::value(
+        expand(&Evaluator, op, &operands, Math::Exact).expect("the table says that it is here"),
+    )
 }
 
 fn copysign<'a>(magnitude: Term<'a>, sign: Term<'a>) -> Term<'a> {

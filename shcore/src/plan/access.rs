@@ -91,29 +91,54 @@ impl Accesses {
     pub fn new(pass: &Pass, lanes: usize) -> Self {
         let (function, levels) = (pass.function(), pass.levels());
         let mut this = Self { streams: Vec::new(), fetches: SecondaryMap::new() };
-        let (mut forms, mut steps, mut streams) = (SecondaryMap::new(), SecondaryMap::new(), HashMap::new());
+        let (mut forms, mut steps, mut streams) =
+            (SecondaryMap::new(), SecondaryMap::new(), HashMap::new());
         for (value, instruction) in function.iter() {
             if instruction.ty == Scalar::I32 {
-                let step = if levels[value] < Level::Pixel { Some(0) } else { step(function, value, &steps) };
-                steps.extend(step.filter(|step| step.abs() <= MAX_STRIDE).map(|step| (value, step)));
+                let step = if levels[value] < Level::Pixel {
+                    Some(0)
+                } else {
+                    step(function, value, &steps)
+                };
+                steps
+                    .extend(step.filter(|step| step.abs() <= MAX_STRIDE).map(|step| (value, step)));
                 forms.extend(affine(function, value, &forms).map(|form| (value, form)));
             }
-            let (Node::Fetch(channel, wrap), &[x, row]) = (instruction.node, &instruction.args[..]) else { continue };
+            let (Node::Fetch(channel, wrap), &[x, row]) = (instruction.node, &instruction.args[..])
+            else {
+                continue;
+            };
             let access = match (forms.get(x), steps.get(x)) {
-                (Some(&form @ Affine { scale, offset, shift }), _) if levels[row] <= Level::Row && lanes >= 1 << shift => {
+                (Some(&form @ Affine { scale, offset, shift }), _)
+                    if levels[row] <= Level::Row && lanes >= 1 << shift =>
+                {
                     let window = form.window(lanes);
-                    let (buffer, extent) = (channel.buffer, window.first..window.first + window.count as i64);
+                    let (buffer, extent) =
+                        (channel.buffer, window.first..window.first + window.count as i64);
                     let nearby = (window.first + STREAM_SPAN / 2).div_euclid(STREAM_SPAN);
-                    let index = *streams.entry((buffer, row, wrap, scale, shift, nearby)).or_insert_with(|| {
-                        this.streams.push(Stream { buffer, row, wrap, scale, shift, extent: extent.clone(), reach: offset });
-                        this.streams.len() - 1
-                    });
+                    let index = *streams
+                        .entry((buffer, row, wrap, scale, shift, nearby))
+                        .or_insert_with(|| {
+                            this.streams.push(Stream {
+                                buffer,
+                                row,
+                                wrap,
+                                scale,
+                                shift,
+                                extent: extent.clone(),
+                                reach: offset,
+                            });
+                            this.streams.len() - 1
+                        });
                     let stream = &mut this.streams[index];
-                    stream.extent = stream.extent.start.min(extent.start)..stream.extent.end.max(extent.end);
+                    stream.extent =
+                        stream.extent.start.min(extent.start)..stream.extent.end.max(extent.end);
                     stream.reach = stream.reach.max(offset);
                     Access::Streamed(index, window)
                 }
-                (_, Some(&step)) if step != 0 && levels[row] < Level::Pixel => Access::Sliding(step),
+                (_, Some(&step)) if step != 0 && levels[row] < Level::Pixel => {
+                    Access::Sliding(step)
+                }
                 _ => Access::Scattered,
             };
             this.fetches.insert(value, access);
@@ -126,26 +151,42 @@ impl Affine {
     fn window(self, lanes: usize) -> Window {
         // Starting on a multiple of the scale lets `2x` and `2x + 1` share a load.
         let first = (self.offset >> self.shift).div_euclid(self.scale) * self.scale;
-        let picks: Vec<usize> = (0..lanes as i64).map(|lane| (((lane * self.scale + self.offset) >> self.shift) - first) as usize).collect();
-        let count = if self.shift == 0 { lanes * self.scale as usize } else { (picks[lanes - 1] + 1).next_power_of_two() };
+        let picks: Vec<usize> = (0..lanes as i64)
+            .map(|lane| (((lane * self.scale + self.offset) >> self.shift) - first) as usize)
+            .collect();
+        let count = if self.shift == 0 {
+            lanes * self.scale as usize
+        } else {
+            (picks[lanes - 1] + 1).next_power_of_two()
+        };
         Window { first, count, picks }
     }
 }
 
 /// The other operand and the constant, if `value` applies its operation to a constant.
 fn with_constant(function: &Function, value: Value) -> Option<(Op, Value, i64)> {
-    let (Node::Op(op), &[a, b]) = (function[value].node, &function[value].args[..]) else { return None };
+    let (Node::Op(op), &[a, b]) = (function[value].node, &function[value].args[..]) else {
+        return None;
+    };
     let constant = |value| Some(function.as_constant(value)?.as_int() as i64);
-    constant(b).map(|c| (op, a, c)).or(constant(a).filter(|_| matches!(op, Op::Add | Op::Mul)).map(|c| (op, b, c)))
+    constant(b)
+        .map(|c| (op, a, c))
+        .or(constant(a).filter(|_| matches!(op, Op::Add | Op::Mul)).map(|c| (op, b, c)))
 }
 
-fn affine(function: &Function, value: Value, forms: &SecondaryMap<Value, Affine>) -> Option<Affine> {
+fn affine(
+    function: &Function,
+    value: Value,
+    forms: &SecondaryMap<Value, Affine>,
+) -> Option<Affine> {
     if function[value].node == Node::Coord(Axis::X) {
         return Some(Affine { scale: 1, offset: 0, shift: 0 });
     }
     let (op, operand, constant) = with_constant(function, value)?;
     let form @ Affine { scale, offset, shift } = *forms.get(operand)?;
-    let times = |factor: i64| (shift == 0).then(|| Affine { scale: scale * factor, offset: offset * factor, shift });
+    let times = |factor: i64| {
+        (shift == 0).then(|| Affine { scale: scale * factor, offset: offset * factor, shift })
+    };
     let halved = |count: u32| (scale == 1).then_some(Affine { shift: shift + count, ..form });
     let result = match op {
         Op::Add => Affine { offset: offset + (constant << shift), ..form },
@@ -153,10 +194,15 @@ fn affine(function: &Function, value: Value, forms: &SecondaryMap<Value, Affine>
         Op::Mul => times(constant)?,
         Op::Shl => times(1 << (constant & 31))?,
         Op::Shr => halved(constant as u32 & 31)?,
-        Op::Div if offset >= 0 && constant > 0 && constant.count_ones() == 1 => halved(constant.ilog2())?,
+        Op::Div if offset >= 0 && constant > 0 && constant.count_ones() == 1 => {
+            halved(constant.ilog2())?
+        }
         _ => return None,
     };
-    ((1..=MAX_STRIDE).contains(&result.scale) && result.offset.abs() <= MAX_OFFSET && result.shift <= 3).then_some(result)
+    ((1..=MAX_STRIDE).contains(&result.scale)
+        && result.offset.abs() <= MAX_OFFSET
+        && result.shift <= 3)
+        .then_some(result)
 }
 
 /// By how much `value` grows from one column to the next, if that is fixed.

@@ -22,8 +22,14 @@ pub(super) struct Ports {
 
 impl Ports {
     pub fn of(graph: &Graph) -> Self {
-        let list = |ports: &[Port]| ports.iter().map(|port| (port.slot, graph.port_type(port).len)).collect();
-        Self { inputs: list(&graph.inputs), outputs: list(&graph.outputs), uniforms: list(&graph.uniforms) }
+        let list = |ports: &[Port]| {
+            ports.iter().map(|port| (port.slot, graph.port_type(port).len)).collect()
+        };
+        Self {
+            inputs: list(&graph.inputs),
+            outputs: list(&graph.outputs),
+            uniforms: list(&graph.uniforms),
+        }
     }
 
     /// For each input port of the split graph, the port that the caller binds.
@@ -32,7 +38,11 @@ impl Ports {
             Slot::Variable(var) => splits.pieces(var).map_or(1, <[_]>::len),
             Slot::Texture(_) => 1,
         };
-        self.inputs.iter().enumerate().flat_map(|(port, &(slot, _))| std::iter::repeat_n(port, count(slot))).collect()
+        self.inputs
+            .iter()
+            .enumerate()
+            .flat_map(|(port, &(slot, _))| std::iter::repeat_n(port, count(slot)))
+            .collect()
     }
 }
 
@@ -41,7 +51,10 @@ impl Ports {
 enum Place {
     /// With no format, the sample is the value itself.
     Stored(Channel, Option<Format>),
-    Uniform { port: usize, component: usize },
+    Uniform {
+        port: usize,
+        component: usize,
+    },
 }
 
 pub(super) struct Buffers<'a> {
@@ -52,8 +65,18 @@ pub(super) struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(graph: &'a Graph, ports: &Ports, splits: &Splits, formats: &[Format]) -> Result<Self> {
-        let mut this = Self { graph, buffers: Vec::new(), places: HashMap::new(), unsplit_inputs: ports.unsplit_inputs(splits) };
+    pub fn new(
+        graph: &'a Graph,
+        ports: &Ports,
+        splits: &Splits,
+        formats: &[Format],
+    ) -> Result<Self> {
+        let mut this = Self {
+            graph,
+            buffers: Vec::new(),
+            places: HashMap::new(),
+            unsplit_inputs: ports.unsplit_inputs(splits),
+        };
         let locate = |slot, component| match slot {
             Slot::Variable(var) => {
                 let (piece, component) = splits.locate(var, component);
@@ -61,7 +84,9 @@ impl<'a> Buffers<'a> {
             }
             Slot::Texture(_) => (slot, component),
         };
-        for (position, (&(slot, len), &format)) in ports.inputs.iter().chain(&ports.outputs).zip(formats).enumerate() {
+        for (position, (&(slot, len), &format)) in
+            ports.inputs.iter().chain(&ports.outputs).zip(formats).enumerate()
+        {
             let channels = if format.planar { 1 } else { len };
             for component in 0..len {
                 let (plane, index) = (component / channels, component % channels);
@@ -69,13 +94,21 @@ impl<'a> Buffers<'a> {
                     None => (Home::Input { port: position, plane }, Root::Input(position)),
                     Some(port) => (Home::Output { port, plane }, Root::Output),
                 };
-                this.buffers.extend((index == 0).then_some(Buffer { home, sample: format.sample, channels, size }));
+                this.buffers.extend((index == 0).then_some(Buffer {
+                    home,
+                    sample: format.sample,
+                    channels,
+                    size,
+                }));
                 let channel = Channel { buffer: this.buffers.len() - 1, index };
                 this.places.insert(locate(slot, component), Place::Stored(channel, Some(format)));
             }
         }
         for (port, &(slot, len)) in ports.uniforms.iter().enumerate() {
-            this.places.extend((0..len).map(|component| (locate(slot, component), Place::Uniform { port, component })));
+            this.places
+                .extend((0..len).map(|component| {
+                    (locate(slot, component), Place::Uniform { port, component })
+                }));
         }
         this.add_scratch()?;
         Ok(this)
@@ -85,13 +118,16 @@ impl<'a> Buffers<'a> {
     fn add_scratch(&mut self) -> Result<()> {
         let graph = self.graph;
         let mut planes: HashMap<StageId, Vec<Place>> = HashMap::new();
-        for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
+        for &stage in
+            graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once)
+        {
             let size = self.root(Extent::Stage(stage))?;
             for &result in &graph.stages[stage].results {
                 let Type { scalar, len } = graph.variables[result].ty;
                 let sample = if scalar == Scalar::Bool { Scalar::U8 } else { scalar };
                 for component in 0..len {
-                    let place = Place::Stored(Channel { buffer: self.buffers.len(), index: 0 }, None);
+                    let place =
+                        Place::Stored(Channel { buffer: self.buffers.len(), index: 0 }, None);
                     self.buffers.push(Buffer { home: Home::Scratch, sample, channels: 1, size });
                     self.places.insert((Slot::Variable(result), component), place);
                     planes.entry(stage).or_default().push(place);
@@ -99,8 +135,15 @@ impl<'a> Buffers<'a> {
             }
         }
         for (id, Texture { ty, source }) in &graph.textures {
-            let shown = source.and_then(|(stage, first)| planes.get(&stage)?.get(first..first + ty.len));
-            self.places.extend(shown.into_iter().flatten().enumerate().map(|(channel, &place)| ((Slot::Texture(id), channel), place)));
+            let shown =
+                source.and_then(|(stage, first)| planes.get(&stage)?.get(first..first + ty.len));
+            self.places.extend(
+                shown
+                    .into_iter()
+                    .flatten()
+                    .enumerate()
+                    .map(|(channel, &place)| ((Slot::Texture(id), channel), place)),
+            );
         }
         Ok(())
     }
@@ -109,12 +152,22 @@ impl<'a> Buffers<'a> {
         self.buffers
     }
 
-    fn load<'w>(&self, writer: &'w Writer, place: Place, ty: Scalar, wrap: Wrap, at: [Term<'w>; 2]) -> Term<'w> {
+    fn load<'w>(
+        &self,
+        writer: &'w Writer,
+        place: Place,
+        ty: Scalar,
+        wrap: Wrap,
+        at: [Term<'w>; 2],
+    ) -> Term<'w> {
         let (channel, format) = match place {
-            Place::Uniform { port, component } => return writer.push(Node::Uniform { port, component }, ty, &[]),
+            Place::Uniform { port, component } => {
+                return writer.push(Node::Uniform { port, component }, ty, &[]);
+            }
             Place::Stored(channel, format) => (channel, format),
         };
-        let sample = writer.push(Node::Fetch(channel, wrap), self.buffers[channel.buffer].sample, &at);
+        let sample =
+            writer.push(Node::Fetch(channel, wrap), self.buffers[channel.buffer].sample, &at);
         match format {
             Some(format) => format.decode(sample, ty),
             None if ty == Scalar::Bool => sample.differs(0),
@@ -136,16 +189,39 @@ impl Places for Buffers<'_> {
     }
 
     fn read<'w>(&self, writer: &'w Writer, var: VarId, component: usize) -> Term<'w> {
-        let (place, ty) = (self.places[&(Slot::Variable(var), component)], self.graph.variables[var].ty.scalar);
+        let (place, ty) =
+            (self.places[&(Slot::Variable(var), component)], self.graph.variables[var].ty.scalar);
         self.load(writer, place, ty, Wrap::Clamp, this_pixel(writer))
     }
 
-    fn fetch<'w>(&self, writer: &'w Writer, texture: TextureId, channel: usize, wrap: Wrap, at: [Term<'w>; 2]) -> Term<'w> {
-        self.load(writer, self.places[&(Slot::Texture(texture), channel)], self.graph.textures[texture].ty.scalar, wrap, at)
+    fn fetch<'w>(
+        &self,
+        writer: &'w Writer,
+        texture: TextureId,
+        channel: usize,
+        wrap: Wrap,
+        at: [Term<'w>; 2],
+    ) -> Term<'w> {
+        self.load(
+            writer,
+            self.places[&(Slot::Texture(texture), channel)],
+            self.graph.textures[texture].ty.scalar,
+            wrap,
+            at,
+        )
     }
 
-    fn write<'w>(&self, writer: &'w Writer, var: VarId, component: usize, value: Term<'w>, discarded: Option<Term<'w>>) {
-        let Place::Stored(channel, format) = self.places[&(Slot::Variable(var), component)] else { return };
+    fn write<'w>(
+        &self,
+        writer: &'w Writer,
+        var: VarId,
+        component: usize,
+        value: Term<'w>,
+        discarded: Option<Term<'w>>,
+    ) {
+        let Place::Stored(channel, format) = self.places[&(Slot::Variable(var), component)] else {
+            return;
+        };
         let ty = self.buffers[channel.buffer].sample;
         let mut sample = format.map_or_else(|| value.cast(ty), |format| format.encode(value));
         if let Some(discarded) = discarded {

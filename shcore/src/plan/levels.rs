@@ -27,7 +27,8 @@ pub struct Levels(SecondaryMap<Value, Level>);
 impl Levels {
     /// Classifies the values of `function`.
     pub fn new(function: &Function) -> Self {
-        let mut users: SecondaryMap<Value, Vec<Value>> = function.order().iter().map(|&value| (value, Vec::new())).collect();
+        let mut users: SecondaryMap<Value, Vec<Value>> =
+            function.order().iter().map(|&value| (value, Vec::new())).collect();
         let mut repeat = None;
         for (value, instruction) in function.iter() {
             instruction.args.iter().for_each(|&arg| users[arg].push(value));
@@ -40,7 +41,8 @@ impl Levels {
             }
         }
 
-        let mut levels: SecondaryMap<Value, Level> = function.iter().map(|(value, each)| (value, least_level(each.node))).collect();
+        let mut levels: SecondaryMap<Value, Level> =
+            function.iter().map(|(value, each)| (value, least_level(each.node))).collect();
         let mut work: Vec<Value> = function.order().iter().rev().copied().collect();
         while let Some(value) = work.pop() {
             for &user in &users[value] {
@@ -57,7 +59,9 @@ impl Levels {
 fn least_level(node: Node) -> Level {
     match node {
         Node::Const(_) => Level::Constant,
-        Node::Uniform { .. } | Node::Size(..) | Node::Op(_) | Node::Table(_) | Node::Phi => Level::Run,
+        Node::Uniform { .. } | Node::Size(..) | Node::Op(_) | Node::Table(_) | Node::Phi => {
+            Level::Run
+        }
         Node::Coord(Axis::Y) | Node::Fetch(..) => Level::Row,
         Node::Coord(Axis::X) => Level::Pixel,
         _ => Level::Iteration,

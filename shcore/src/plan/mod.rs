@@ -135,16 +135,21 @@ impl Pass {
 
     /// The buffers that it writes, in order. It writes every channel of each.
     pub fn written(&self) -> Vec<usize> {
-        self.buffers(|node| if let Node::Store(channel) = node { Some(channel.buffer) } else { None })
+        self.buffers(
+            |node| if let Node::Store(channel) = node { Some(channel.buffer) } else { None },
+        )
     }
 
     /// The buffers that it reads, in order.
     pub fn read(&self) -> Vec<usize> {
-        self.buffers(|node| if let Node::Fetch(channel, _) = node { Some(channel.buffer) } else { None })
+        self.buffers(
+            |node| if let Node::Fetch(channel, _) = node { Some(channel.buffer) } else { None },
+        )
     }
 
     fn buffers(&self, buffer: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
-        let mut buffers: Vec<usize> = self.function.iter().filter_map(|(_, each)| buffer(each.node)).collect();
+        let mut buffers: Vec<usize> =
+            self.function.iter().filter_map(|(_, each)| buffer(each.node)).collect();
         buffers.sort_unstable();
         buffers.dedup();
         buffers
@@ -157,7 +162,11 @@ impl Pass {
 
     /// A rough count of the instructions that each pixel takes, with each loop run once.
     pub fn cost(&self) -> usize {
-        self.function.iter().filter(|&(value, _)| self.levels[value] > Level::Row).map(|(_, each)| each.node.cost()).sum()
+        self.function
+            .iter()
+            .filter(|&(value, _)| self.levels[value] > Level::Row)
+            .map(|(_, each)| each.node.cost())
+            .sum()
     }
 }
 
@@ -165,11 +174,18 @@ impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, Buffer { home, sample, channels, .. }) in self.buffers.iter().enumerate() {
             match home {
-                Home::Input { port, plane } => writeln!(f, "b{index}: {channels} x {sample}, input {port} plane {plane}"),
-                Home::Output { port, plane } => writeln!(f, "b{index}: {channels} x {sample}, output {port} plane {plane}"),
+                Home::Input { port, plane } => {
+                    writeln!(f, "b{index}: {channels} x {sample}, input {port} plane {plane}")
+                }
+                Home::Output { port, plane } => {
+                    writeln!(f, "b{index}: {channels} x {sample}, output {port} plane {plane}")
+                }
                 Home::Scratch => writeln!(f, "b{index}: {channels} x {sample}, scratch"),
             }?;
         }
-        self.passes.iter().enumerate().try_for_each(|(index, pass)| write!(f, "pass {index}\n{}", pass.function))
+        self.passes
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, pass)| write!(f, "pass {index}\n{}", pass.function))
     }
 }

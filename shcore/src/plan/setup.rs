@@ -20,7 +20,8 @@ pub struct Setup {
 
 impl Setup {
     pub(super) fn new(function: &Function, levels: &Levels) -> Self {
-        let mut this = Self { steps: Vec::new(), parameters: Vec::new(), tables: function.successor() };
+        let mut this =
+            Self { steps: Vec::new(), parameters: Vec::new(), tables: function.successor() };
         let (mut positions, mut passed) = (SecondaryMap::new(), SecondaryMap::new());
         for (value, instruction) in function.iter() {
             if levels[value] == Level::Run {
@@ -56,8 +57,13 @@ impl Setup {
             let args: SmallVec<[Constant; 3]> = args.iter().map(|&arg| results[arg]).collect();
             results.push(match *node {
                 Node::Uniform { port, component } => bindings.uniforms()[port][component],
-                Node::Size(root, axis) => Constant::int(*ty, bindings.sizes().of(root)[axis as usize] as i128),
-                node => self.tables.fold(node, *ty, &args).expect("nothing else is the same for a whole run"),
+                Node::Size(root, axis) => {
+                    Constant::int(*ty, bindings.sizes().of(root)[axis as usize] as i128)
+                }
+                node => self
+                    .tables
+                    .fold(node, *ty, &args)
+                    .expect("nothing else is the same for a whole run"),
             });
         }
         slots.extend(self.parameters.iter().map(|&(_, step)| results[step].bits()));

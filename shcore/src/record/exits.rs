@@ -77,7 +77,8 @@ impl Recorder {
 
     fn write_label_value(&mut self, label: LabelId, value: &[Run<'_>]) {
         if self.stage.exits.labels[label].value.is_empty() {
-            let variables = value.iter().map(|(scalar, handles)| self.graph.local(*scalar, handles.len()));
+            let variables =
+                value.iter().map(|(scalar, handles)| self.graph.local(*scalar, handles.len()));
             self.stage.exits.labels[label].value = variables.collect();
         }
         for (dest, (_, handles)) in self.stage.exits.labels[label].value.clone().iter().zip(value) {
@@ -96,7 +97,9 @@ impl Recorder {
             self.guarded(|recorder| recorder.write_label_value(id, last));
         }
         let exits = &mut self.stage.exits;
-        let Some(label) = exits.labels.drain(id.min(exits.labels.len())..).next() else { return Vec::new() };
+        let Some(label) = exits.labels.drain(id.min(exits.labels.len())..).next() else {
+            return Vec::new();
+        };
         exits.pending.retain(|&pending| pending < id);
         exits.dead &= !label.reached;
         if let Some(flag) = label.flag {
@@ -109,7 +112,8 @@ impl Recorder {
     /// True for the pixels that took no pending exit. `None` if none is pending.
     pub(super) fn no_exit_taken(&mut self) -> Option<Operand> {
         let Exits { labels, pending, .. } = &self.stage.exits;
-        let mut flags: Vec<Operand> = pending.iter().filter_map(|&label| labels[label].flag.clone()).collect();
+        let mut flags: Vec<Operand> =
+            pending.iter().filter_map(|&label| labels[label].flag.clone()).collect();
         let taken = match flags.len() {
             0 => return None,
             1 => flags.remove(0),

@@ -43,7 +43,9 @@ impl Handle {
         let payload = u64::from_le_bytes(self.payload);
         match self.tag {
             0 => Meaning::Constant(payload),
-            1 => Meaning::Recorded { serial: (payload >> 32) as u32, index: payload as u32 as usize },
+            1 => {
+                Meaning::Recorded { serial: (payload >> 32) as u32, index: payload as u32 as usize }
+            }
             _ => Meaning::Stray,
         }
     }

@@ -90,11 +90,14 @@ pub(crate) fn assign(scalar: Scalar, result: &mut [Handle], action: Action, oper
 fn evaluate(action: &Action, operands: &[Run<'_>], lane: usize) -> Option<Constant> {
     match action {
         Action::Map(op) => {
-            let at = |(scalar, handles): &Run<'_>| handles[lane % handles.len()].as_constant(*scalar);
+            let at =
+                |(scalar, handles): &Run<'_>| handles[lane % handles.len()].as_constant(*scalar);
             Some(op.evaluate(&operands.iter().map(at).collect::<Option<Vec<_>>>()?))
         }
         Action::Fold(op) => {
-            let values = operands.iter().flat_map(|(scalar, handles)| handles.iter().map(|h| h.as_constant(*scalar)));
+            let values = operands
+                .iter()
+                .flat_map(|(scalar, handles)| handles.iter().map(|h| h.as_constant(*scalar)));
             values.reduce(|a, b| Some(op.evaluate(&[a?, b?])))?
         }
         _ => None,
@@ -154,7 +157,11 @@ impl Recorder {
     fn new(function: &str, location: &'static Location<'static>) -> Self {
         static SERIAL: AtomicU32 = AtomicU32::new(0);
         let mut graph = Graph::default();
-        let id = graph.stages.insert(Stage { extent: Extent::Output, body: Vec::new(), results: Vec::new() });
+        let id = graph.stages.insert(Stage {
+            extent: Extent::Output,
+            body: Vec::new(),
+            results: Vec::new(),
+        });
         Self {
             graph,
             location,
@@ -211,12 +218,24 @@ impl Recorder {
     }
 
     /// Records an action into a new variable.
-    pub fn assign(&mut self, scalar: Scalar, len: usize, action: Action, operands: &[Run<'_>]) -> Operand {
+    pub fn assign(
+        &mut self,
+        scalar: Scalar,
+        len: usize,
+        action: Action,
+        operands: &[Run<'_>],
+    ) -> Operand {
         let operands = operands.iter().map(|&run| self.operand(run)).collect();
         self.compute(scalar, len, action, operands)
     }
 
-    fn compute(&mut self, scalar: Scalar, len: usize, action: Action, operands: Vec<Operand>) -> Operand {
+    fn compute(
+        &mut self,
+        scalar: Scalar,
+        len: usize,
+        action: Action,
+        operands: Vec<Operand>,
+    ) -> Operand {
         let dest = self.graph.local(scalar, len);
         self.push(Statement::Assign { dest: dest.clone(), action, operands });
         dest
@@ -236,18 +255,28 @@ impl Recorder {
     fn name_in(&mut self, scope: usize, operand: &Operand, handles: &mut [Handle]) {
         for (handle, &index) in handles.iter_mut().zip(&operand.components) {
             *handle = Handle::recorded(self.serial, self.components.len());
-            self.components.push(Component { var: operand.var, index, scope, stage: self.stage.id });
+            self.components.push(Component {
+                var: operand.var,
+                index,
+                scope,
+                stage: self.stage.id,
+            });
         }
     }
 
     /// One operand for `handles`: a swizzle if they share a variable, else a new tuple.
     pub fn operand(&mut self, (scalar, handles): Run<'_>) -> Operand {
-        let sources: SmallVec<[_; 4]> = handles.iter().map(|&handle| self.resolve(handle, scalar)).collect();
+        let sources: SmallVec<[_; 4]> =
+            handles.iter().map(|&handle| self.resolve(handle, scalar)).collect();
         let mut runs: Vec<Operand> = Vec::new();
-        for run in sources.chunk_by(|a, b| a.map(|source| source.0).ok() == b.map(|source| source.0).ok()) {
+        for run in
+            sources.chunk_by(|a, b| a.map(|source| source.0).ok() == b.map(|source| source.0).ok())
+        {
             runs.push(match run[0] {
                 Ok((var, _)) => Operand::new(var, run.iter().flatten().map(|source| source.1)),
-                Err(_) => self.graph.constant(run.iter().filter_map(|source| source.err()).collect()),
+                Err(_) => {
+                    self.graph.constant(run.iter().filter_map(|source| source.err()).collect())
+                }
             });
         }
         if runs.len() == 1 {
@@ -267,7 +296,9 @@ impl Recorder {
     fn resolve(&mut self, handle: Handle, scalar: Scalar) -> Result<(VarId, usize), Constant> {
         let component = match handle.meaning() {
             Meaning::Constant(bits) => return Err(Constant::from_bits(scalar, bits)),
-            Meaning::Recorded { serial, index } if serial == self.serial => self.components.get(index).copied(),
+            Meaning::Recorded { serial, index } if serial == self.serial => {
+                self.components.get(index).copied()
+            }
             _ => None,
         };
         let Some(Component { var, index, scope, stage }) = component else {

@@ -64,7 +64,13 @@ impl Recorder {
     fn open(&mut self, statement: Statement, guard: bool) {
         let stage = &mut self.stage;
         let outer_pending = stage.exits.pending.clone();
-        stage.regions.push(Region { start: stage.body.len(), outer_scope: stage.scope, outer_pending, guard, then: None });
+        stage.regions.push(Region {
+            start: stage.body.len(),
+            outer_scope: stage.scope,
+            outer_pending,
+            guard,
+            then: None,
+        });
         self.push(statement);
     }
 
@@ -72,7 +78,9 @@ impl Recorder {
     pub fn open_else(&mut self) {
         let fresh = self.new_scope();
         let stage = &mut self.stage;
-        let Some(region) = stage.regions.last_mut().filter(|region| region.then.is_none()) else { return };
+        let Some(region) = stage.regions.last_mut().filter(|region| region.then.is_none()) else {
+            return;
+        };
         let Exits { pending, dead, .. } = &mut stage.exits;
         region.then = Some(FinishedArm {
             end: stage.body.len(),
@@ -88,7 +96,13 @@ impl Recorder {
     }
 
     /// Points `result` at a variable that will hold `then` or `otherwise` after the innermost branch.
-    pub fn merge(&mut self, scalar: Scalar, then: Vec<Handle>, otherwise: Vec<Handle>, result: &mut [Handle]) -> Merge {
+    pub fn merge(
+        &mut self,
+        scalar: Scalar,
+        then: Vec<Handle>,
+        otherwise: Vec<Handle>,
+        result: &mut [Handle],
+    ) -> Merge {
         let dest = self.graph.local(scalar, result.len());
         let scope = self.stage.regions.last().map_or(self.stage.scope, |region| region.outer_scope);
         self.name_in(scope, &dest, result);
@@ -97,7 +111,11 @@ impl Recorder {
 
     pub fn close_branch(&mut self, merges: Vec<Merge>) {
         self.open_else();
-        let Some(Region { start, outer_scope, guard, then: Some(then), .. }) = self.stage.regions.pop() else { return };
+        let Some(Region { start, outer_scope, guard, then: Some(then), .. }) =
+            self.stage.regions.pop()
+        else {
+            return;
+        };
         let else_scope = self.stage.scope;
         self.scopes[then.scope] = Scope::Open;
         if self.stage.body.len() == start + 2 {
@@ -112,7 +130,9 @@ impl Recorder {
 
         let exits = &mut self.stage.exits;
         if !guard {
-            let after = |other_is_dead| if other_is_dead { Scope::Like(outer_scope) } else { Scope::Closed };
+            let after = |other_is_dead| {
+                if other_is_dead { Scope::Like(outer_scope) } else { Scope::Closed }
+            };
             self.scopes[then.scope] = after(exits.dead);
             self.scopes[else_scope] = after(then.dead);
         }
@@ -126,8 +146,16 @@ impl Recorder {
         let condition = self.stage.body.split_off(start).swap_remove(0).reads()[0].clone();
         for Merge { dest, then, otherwise } in merges {
             let scalar = self.graph.scalar(dest);
-            let operands = vec![condition.clone(), self.operand((scalar, then)), self.operand((scalar, otherwise))];
-            self.push(Statement::Assign { dest: dest.clone(), action: Action::Map(Op::Select), operands });
+            let operands = vec![
+                condition.clone(),
+                self.operand((scalar, then)),
+                self.operand((scalar, otherwise)),
+            ];
+            self.push(Statement::Assign {
+                dest: dest.clone(),
+                action: Action::Map(Op::Select),
+                operands,
+            });
         }
     }
 
@@ -141,7 +169,12 @@ impl Recorder {
 
     /// Points `handles` at a copy of `carried`, which later writes to it leave alone.
     pub fn read_carried(&mut self, carried: &Operand, handles: &mut [Handle]) {
-        let copy = self.compute(self.graph.scalar(carried), carried.width(), Action::Move, vec![carried.clone()]);
+        let copy = self.compute(
+            self.graph.scalar(carried),
+            carried.width(),
+            Action::Move,
+            vec![carried.clone()],
+        );
         self.name(&copy, handles);
     }
 

@@ -37,15 +37,22 @@ impl Recorder {
     }
 
     /// The statements of the current stage that an inner one must repeat to have `captured`.
-    fn recompute(&mut self, captured: &[(VarId, &'static std::panic::Location<'static>)]) -> Vec<Statement> {
-        let Some(&(_, first_use)) = captured.first().filter(|_| !self.has_failed()) else { return Vec::new() };
+    fn recompute(
+        &mut self,
+        captured: &[(VarId, &'static std::panic::Location<'static>)],
+    ) -> Vec<Statement> {
+        let Some(&(_, first_use)) = captured.first().filter(|_| !self.has_failed()) else {
+            return Vec::new();
+        };
         let slice = |vars: &[VarId]| uniform_slice(&self.graph, &self.stage.body, vars);
         let vars: Vec<VarId> = captured.iter().map(|capture| capture.0).collect();
         if let Some((statements, from_further_out)) = slice(&vars) {
             self.stage.captured.extend(from_further_out.into_iter().map(|var| (var, first_use)));
             return statements;
         }
-        let culprit = (1..=vars.len()).collect::<Vec<_>>().partition_point(|&count| slice(&vars[..count]).is_some());
+        let culprit = (1..=vars.len())
+            .collect::<Vec<_>>()
+            .partition_point(|&count| slice(&vars[..count]).is_some());
         self.fail_at(
             captured[culprit].1,
             "a stage can capture only textures, host values, and values made of uniforms and sizes; \
@@ -59,7 +66,9 @@ impl Recorder {
         let mut next = 0;
         let add = |&ty: &Type| {
             next += ty.len;
-            self.graph.textures.insert(Texture { ty, source: stage.map(|stage| (stage, next - ty.len)) })
+            self.graph
+                .textures
+                .insert(Texture { ty, source: stage.map(|stage| (stage, next - ty.len)) })
         };
         self.textures.push(types.iter().map(add).collect());
         Handle::recorded(self.serial, self.textures.len() - 1)
@@ -68,7 +77,9 @@ impl Recorder {
     /// The textures behind a handle from [`texture`](Self::texture).
     pub fn textures(&mut self, handle: Handle) -> Vec<TextureId> {
         match handle.meaning() {
-            Meaning::Recorded { serial, index } if serial == self.serial => self.textures[index].clone(),
+            Meaning::Recorded { serial, index } if serial == self.serial => {
+                self.textures[index].clone()
+            }
             _ => {
                 self.fail("this uses a texture from outside the program; pass it as a parameter");
                 Vec::new()

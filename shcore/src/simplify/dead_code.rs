@@ -29,7 +29,11 @@ pub(super) fn remove(mut function: Function) -> Function {
     }
 
     let mut live = SecondaryMap::new();
-    let mut work: Vec<Value> = function.iter().filter(|(_, each)| matches!(each.node, Node::Store(_))).map(|(value, _)| value).collect();
+    let mut work: Vec<Value> = function
+        .iter()
+        .filter(|(_, each)| matches!(each.node, Node::Store(_)))
+        .map(|(value, _)| value)
+        .collect();
     while let Some(value) = work.pop() {
         if live.insert(value, ()).is_none() {
             work.extend(function[value].args.iter().chain(needs[value].iter().flatten()));

@@ -12,7 +12,8 @@ use crate::ssa::{Args, Function, Instruction, Node, Value};
 const FLATTEN_COST: usize = 24;
 
 pub(super) fn rebuild(old: &Function) -> Function {
-    let mut new = Rebuilder { function: old.successor(), known: HashMap::new(), scopes: Vec::new() };
+    let mut new =
+        Rebuilder { function: old.successor(), known: HashMap::new(), scopes: Vec::new() };
     let mut renamed: SecondaryMap<Value, Value> = SecondaryMap::new();
     let (partners, costs) = (old.partners(), running_costs(old));
     // Whether each open branch is being flattened, and whether the last one to end was.
@@ -20,7 +21,8 @@ pub(super) fn rebuild(old: &Function) -> Function {
     for (position, (value, Instruction { node, ty, args })) in old.iter().enumerate() {
         let args: Args = args.iter().map(|&arg| renamed[arg]).collect();
         let skip = match node {
-            Node::If => *flattening.push_mut(costs[partners[partners[position]]] - costs[position] <= FLATTEN_COST),
+            Node::If => *flattening
+                .push_mut(costs[partners[partners[position]]] - costs[position] <= FLATTEN_COST),
             Node::Else => flattening.last() == Some(&true),
             Node::EndIf => {
                 flattened = flattening.pop() == Some(true);
@@ -39,10 +41,13 @@ pub(super) fn rebuild(old: &Function) -> Function {
 /// The cost of everything up to each position. A loop must never run for pixels that skip it.
 fn running_costs(function: &Function) -> Vec<usize> {
     let cost = |node: Node| if node == Node::Loop { FLATTEN_COST + 1 } else { node.cost() };
-    function.iter().scan(0, |total, (_, each)| {
-        *total += cost(each.node);
-        Some(*total)
-    }).collect()
+    function
+        .iter()
+        .scan(0, |total, (_, each)| {
+            *total += cost(each.node);
+            Some(*total)
+        })
+        .collect()
 }
 
 struct Rebuilder {
@@ -56,7 +61,11 @@ struct Rebuilder {
 impl Rebuilder {
     fn add(&mut self, node: Node, ty: Scalar, args: Args) -> Value {
         if node.closes() {
-            self.scopes.pop().into_iter().flatten().for_each(|instruction| _ = self.known.remove(&instruction));
+            self.scopes
+                .pop()
+                .into_iter()
+                .flatten()
+                .for_each(|instruction| _ = self.known.remove(&instruction));
         }
         if node.opens() {
             self.scopes.push(Vec::new());
@@ -65,8 +74,11 @@ impl Rebuilder {
             return self.function.push(node, ty, &args);
         }
 
-        let constants: Option<Vec<Constant>> = args.iter().map(|&arg| self.function.as_constant(arg)).collect();
-        let instruction = match constants.and_then(|constants| self.function.fold(node, ty, &constants)) {
+        let constants: Option<Vec<Constant>> =
+            args.iter().map(|&arg| self.function.as_constant(arg)).collect();
+        let instruction = match constants
+            .and_then(|constants| self.function.fold(node, ty, &constants))
+        {
             Some(folded) => Instruction { node: Node::Const(folded.bits()), ty, args: Args::new() },
             None => Instruction { node, ty, args },
         };

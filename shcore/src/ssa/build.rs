@@ -21,10 +21,24 @@ pub(crate) trait Places {
     fn read<'w>(&self, writer: &'w Writer, var: VarId, component: usize) -> Term<'w>;
 
     /// One channel of a texture.
-    fn fetch<'w>(&self, writer: &'w Writer, texture: TextureId, channel: usize, wrap: Wrap, at: [Term<'w>; 2]) -> Term<'w>;
+    fn fetch<'w>(
+        &self,
+        writer: &'w Writer,
+        texture: TextureId,
+        channel: usize,
+        wrap: Wrap,
+        at: [Term<'w>; 2],
+    ) -> Term<'w>;
 
     /// Stores one component of a result, unless the pixel is `discarded`.
-    fn write<'w>(&self, writer: &'w Writer, var: VarId, component: usize, value: Term<'w>, discarded: Option<Term<'w>>);
+    fn write<'w>(
+        &self,
+        writer: &'w Writer,
+        var: VarId,
+        component: usize,
+        value: Term<'w>,
+        discarded: Option<Term<'w>>,
+    );
 }
 
 /// A component of a variable. The null id stands for whether the pixel is discarded.
@@ -53,15 +67,26 @@ pub(crate) fn from_stage(graph: &Graph, stage: StageId, places: &dyn Places) -> 
     let zeros = Scalar::ALL.map(|ty| function.constant(Constant::zero(ty)));
     let mut last_use = SecondaryMap::new();
     for (position, statement) in body.iter().enumerate() {
-        let locals = statement.operands().filter(|operand| graph.variables[operand.var].kind == Kind::Local);
+        let locals =
+            statement.operands().filter(|operand| graph.variables[operand.var].kind == Kind::Local);
         last_use.extend(locals.map(|operand| (operand.var, position)));
     }
-    let mut converter = Converter { graph, places, writer: Writer::new(function), values: HashMap::new(), regions: Vec::new(), last_use, zeros };
+    let mut converter = Converter {
+        graph,
+        places,
+        writer: Writer::new(function),
+        values: HashMap::new(),
+        regions: Vec::new(),
+        last_use,
+        zeros,
+    };
 
     let mut carried = carried_cells(graph, body);
     for (position, statement) in body.iter().enumerate() {
         match statement {
-            Statement::Assign { dest, action, operands } => converter.assign(dest, action, operands)?,
+            Statement::Assign { dest, action, operands } => {
+                converter.assign(dest, action, operands)?
+            }
             Statement::Discard => {
                 let yes = converter.writer.function().constant(Constant::bool(true));
                 converter.set(Cell::default(), yes);
@@ -82,7 +107,13 @@ pub(crate) fn from_stage(graph: &Graph, stage: StageId, places: &dyn Places) -> 
     let discarded = converter.values.get(&Cell::default()).map(|&flag| writer.term(flag));
     for result in graph.results(stage) {
         for component in 0..graph.variables[result].ty.len {
-            places.write(writer, result, component, writer.term(converter.current((result, component))), discarded);
+            places.write(
+                writer,
+                result,
+                component,
+                writer.term(converter.current((result, component))),
+                discarded,
+            );
         }
     }
     Ok(converter.writer.finish())
@@ -128,7 +159,9 @@ impl Converter<'_> {
         let (var, component) = (operand.var, operand.at(lane));
         match &self.graph.variables[var].kind {
             Kind::Constant(values) => self.writer.function().constant(values[component]),
-            Kind::Input | Kind::Uniform(_) => self.writer.value(self.places.read(&self.writer, var, component)),
+            Kind::Input | Kind::Uniform(_) => {
+                self.writer.value(self.places.read(&self.writer, var, component))
+            }
             _ => self.current((var, component)),
         }
     }
@@ -147,16 +180,29 @@ impl Converter<'_> {
         for lane in 0..dest.width() {
             results.push(writer.value(match action {
                 Action::Move => term(&operands[0], lane),
-                Action::Map(op) => Term::apply(*op, &operands.iter().map(|operand| term(operand, lane)).collect::<Vec<_>>()),
+                Action::Map(op) => Term::apply(
+                    *op,
+                    &operands.iter().map(|operand| term(operand, lane)).collect::<Vec<_>>(),
+                ),
                 Action::Fold(op) => {
-                    let all = operands.iter().flat_map(|operand| (0..operand.width()).map(move |lane| term(operand, lane)));
+                    let all = operands.iter().flat_map(|operand| {
+                        (0..operand.width()).map(move |lane| term(operand, lane))
+                    });
                     all.reduce(|a, b| Term::apply(*op, &[a, b])).expect("verified")
                 }
                 Action::Coord(axis) => writer.push(Node::Coord(*axis), ty, &[]),
-                Action::Size(extent, axis) => writer.push(Node::Size(self.places.root(*extent)?, *axis), ty, &[]),
+                Action::Size(extent, axis) => {
+                    writer.push(Node::Size(self.places.root(*extent)?, *axis), ty, &[])
+                }
                 Action::Lookup(lookup) => {
                     let at = [0, 1].map(|axis| term(&operands[axis], 0));
-                    self.places.fetch(writer, lookup.texture, lookup.channel + lane, lookup.wrap, at)
+                    self.places.fetch(
+                        writer,
+                        lookup.texture,
+                        lookup.channel + lane,
+                        lookup.wrap,
+                        at,
+                    )
                 }
                 Action::Table(entries) => {
                     let table = writer.function().add_table(entries);
@@ -195,13 +241,20 @@ impl Converter<'_> {
     }
 
     fn end_branch(&mut self, position: usize) {
-        let (Region::Branch { condition, then: Some(then) }, otherwise) = self.leave() else { return };
+        let (Region::Branch { condition, then: Some(then) }, otherwise) = self.leave() else {
+            return;
+        };
         self.writer.function().mark(Node::EndIf, &[]);
         let cells: BTreeSet<Cell> = then.keys().chain(otherwise.keys()).copied().collect();
         for cell in cells {
             if self.is_needed_after(cell, position) {
-                let [then, otherwise] = [&then, &otherwise].map(|arm| arm.get(&cell).copied().unwrap_or(self.current(cell)));
-                let phi = self.writer.function().push(Node::Phi, self.scalar(cell), &[condition, then, otherwise]);
+                let [then, otherwise] = [&then, &otherwise]
+                    .map(|arm| arm.get(&cell).copied().unwrap_or(self.current(cell)));
+                let phi = self.writer.function().push(
+                    Node::Phi,
+                    self.scalar(cell),
+                    &[condition, then, otherwise],
+                );
                 self.set(cell, phi);
             }
         }
@@ -209,7 +262,12 @@ impl Converter<'_> {
 
     fn start_loop(&mut self, cells: BTreeSet<Cell>) {
         self.writer.function().mark(Node::Loop, &[]);
-        let carry = |cell| (cell, self.writer.function().push(Node::Carry, self.scalar(cell), &[self.current(cell)]));
+        let carry = |cell| {
+            (
+                cell,
+                self.writer.function().push(Node::Carry, self.scalar(cell), &[self.current(cell)]),
+            )
+        };
         let carries: Vec<(Cell, Value)> = cells.into_iter().map(carry).collect();
         self.regions.push((Region::Loop { carries: carries.clone() }, BTreeMap::new()));
         carries.into_iter().for_each(|(cell, carry)| self.set(cell, carry));

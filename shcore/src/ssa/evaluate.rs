@@ -38,7 +38,12 @@ impl Function {
 /// Calls `observe` with the result of each instruction that runs; a `Store`'s is what it stores.
 ///
 /// Returns `false` if it gave up after `steps` instructions.
-pub fn evaluate(function: &Function, outside: &dyn Surroundings, steps: usize, mut observe: impl FnMut(Value, Constant)) -> bool {
+pub fn evaluate(
+    function: &Function,
+    outside: &dyn Surroundings,
+    steps: usize,
+    mut observe: impl FnMut(Value, Constant),
+) -> bool {
     let partners = function.partners();
     let mut values: SecondaryMap<Value, Constant> = SecondaryMap::new();
     let mut nexts = Vec::new();
@@ -46,7 +51,8 @@ pub fn evaluate(function: &Function, outside: &dyn Surroundings, steps: usize, m
     for _ in 0..steps {
         let Some(&value) = function.order().get(at) else { return true };
         let instruction = &function[value];
-        let known = |&arg: &Value| values.get(arg).copied().unwrap_or(Constant::zero(function[arg].ty));
+        let known =
+            |&arg: &Value| values.get(arg).copied().unwrap_or(Constant::zero(function[arg].ty));
         let args: SmallVec<[Constant; 3]> = instruction.args.iter().map(known).collect();
         let mut set = |value, result| {
             observe(value, result);
@@ -63,7 +69,12 @@ pub fn evaluate(function: &Function, outside: &dyn Surroundings, steps: usize, m
             }
             Node::Repeat { .. } => nexts.clear(),
             Node::Carry | Node::Exit | Node::Store(_) => set(value, args[0]),
-            node => set(value, function.fold(node, instruction.ty, &args).unwrap_or_else(|| outside.read(node, instruction.ty, &args))),
+            node => set(
+                value,
+                function
+                    .fold(node, instruction.ty, &args)
+                    .unwrap_or_else(|| outside.read(node, instruction.ty, &args)),
+            ),
         }
         at += 1;
     }

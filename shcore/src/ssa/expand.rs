@@ -9,16 +9,20 @@ use crate::graph::Math;
 use crate::library::{self, Features};
 use crate::op::Op;
 use crate::scalar::{Constant, Scalar};
-use crate::term::{Builder, Flow, Raw, Term};
+use crate::term::{Builder, Flow, Raw, Step, Term};
 
 /// `function` with only the operations that a target with `features` runs directly.
 pub fn expand(function: &Function, math: Math, features: Features) -> Function {
-    let writer = Writer { function: RefCell::new(function.successor()), expanding: Some((math, features)) };
+    let writer =
+        Writer { function: RefCell::new(function.successor()), expanding: Some((math, features)) };
     let mut renamed: SecondaryMap<Value, Value> = SecondaryMap::new();
     for (value, instruction) in function.iter() {
         let args: Args = instruction.args.iter().map(|&arg| renamed[arg]).collect();
         let new = match instruction.node {
-            Node::Op(op) => writer.value(Term::apply(op, &args.iter().map(|&arg| writer.term(arg)).collect::<Vec<_>>())),
+            Node::Op(op) => writer.value(Term::apply(
+                op,
+                &args.iter().map(|&arg| writer.term(arg)).collect::<Vec<_>>(),
+            )),
             node => writer.function().push(node, instruction.ty, &args),
         };
         renamed.insert(value, new);
@@ -60,7 +64,11 @@ impl Writer {
 
     /// Appends an instruction.
     pub fn push(&self, node: Node, ty: Scalar, args: &[Term<'_>]) -> Term<'_> {
-        let value = self.function().push(node, ty, &args.iter().map(|arg| value(arg.raw())).collect::<Args>());
+        let value = self.function().push(
+            node,
+            ty,
+            &args.iter().map(|arg| value(arg.raw())).collect::<Args>(),
+        );
         self.term(value)
     }
 
@@ -84,8 +92,10 @@ impl Builder for Writer {
 
     fn apply(&self, op: Op, operands: &[Raw], result: Scalar) -> u64 {
         let formula = self.expanding.and_then(|(math, features)| {
-            let operands: Vec<Term<'_>> = operands.iter().map(|&raw| Term::new(self, raw)).collect();
-            library::expand(self, op, &operands, math).or_else(|| library::emulate(self, op, &operands, features))
+            let operands: Vec<Term<'_>> =
+                operands.iter().map(|&raw| Term::new(self, raw)).collect();
+            library::expand(self, op, &operands, math)
+                .or_else(|| library::emulate(self, op, &operands, features))
         });
         formula.map_or_else(|| self.push_raw(Node::Op(op), result, operands), Term::raw).id
     }
@@ -97,12 +107,18 @@ impl Flow for Writer {
         let rare = rare();
         self.push_raw(Node::Else, Scalar::Bool, &[]);
         self.push_raw(Node::EndIf, Scalar::Bool, &[]);
-        rare.into_iter().zip(usual).map(|(rare, &usual)| self.push_raw(Node::Phi, rare.ty, &[condition, rare, usual])).collect()
+        rare.into_iter()
+            .zip(usual)
+            .map(|(rare, &usual)| self.push_raw(Node::Phi, rare.ty, &[condition, rare, usual]))
+            .collect()
     }
 
-    fn repeat(&self, state: &[Raw], step: &dyn Fn(&[Raw]) -> (Vec<Raw>, Raw)) -> Vec<Raw> {
+    fn repeat(&self, state: &[Raw], step: Step<'_>) -> Vec<Raw> {
         self.push_raw(Node::Loop, Scalar::Bool, &[]);
-        let carries: Vec<Raw> = state.iter().map(|&initial| self.push_raw(Node::Carry, initial.ty, &[initial])).collect();
+        let carries: Vec<Raw> = state
+            .iter()
+            .map(|&initial| self.push_raw(Node::Carry, initial.ty, &[initial]))
+            .collect();
         let (nexts, again) = step(&carries);
         for (&carry, &next) in carries.iter().zip(&nexts) {
             self.push_raw(Node::Next, Scalar::Bool, &[carry, next]);

@@ -130,7 +130,10 @@ impl Node {
     /// Whether its result follows from its operands alone, wherever it stands.
     pub fn is_pure(self) -> bool {
         use Node::*;
-        matches!(self, Const(_) | Uniform { .. } | Size(..) | Coord(_) | Op(_) | Fetch(..) | Table(_))
+        matches!(
+            self,
+            Const(_) | Uniform { .. } | Size(..) | Coord(_) | Op(_) | Fetch(..) | Table(_)
+        )
     }
 
     /// Whether other instructions can use it as an operand.
@@ -158,7 +161,8 @@ impl Function {
 
     /// Appends an instruction.
     pub fn push(&mut self, node: Node, ty: Scalar, args: &[Value]) -> Value {
-        let value = self.instructions.insert(Instruction { node, ty, args: Args::from_slice(args) });
+        let value =
+            self.instructions.insert(Instruction { node, ty, args: Args::from_slice(args) });
         self.order.push(value);
         value
     }

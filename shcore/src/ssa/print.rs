@@ -26,7 +26,12 @@ impl fmt::Display for Function {
             }
             write!(f, "{}", name(instruction.node))?;
             for (position, &arg) in instruction.args.iter().enumerate() {
-                write!(f, "{} {}", if position == 0 { "" } else { "," }, names.get(arg).map_or("?", String::as_str))?;
+                write!(
+                    f,
+                    "{} {}",
+                    if position == 0 { "" } else { "," },
+                    names.get(arg).map_or("?", String::as_str)
+                )?;
             }
             writeln!(f)?;
         }
@@ -42,7 +47,9 @@ fn name(node: Node) -> String {
         Node::Size(Root::Input(port), axis) => format!("size.{axis:?} input{port}"),
         Node::Size(_, axis) => format!("size.{axis:?} computed"),
         Node::Coord(axis) => format!("coord.{axis:?}"),
-        Node::Fetch(Channel { buffer, index }, wrap) => format!("fetch.{wrap:?} b{buffer}[{index}]"),
+        Node::Fetch(Channel { buffer, index }, wrap) => {
+            format!("fetch.{wrap:?} b{buffer}[{index}]")
+        }
         Node::Store(Channel { buffer, index }) => format!("store b{buffer}[{index}]"),
         Node::Table(table) => format!("table{table}"),
         Node::Repeat { .. } => "repeat if".into(),

@@ -23,11 +23,27 @@ struct Region {
 impl Function {
     /// Checks that the function is well formed.
     pub fn verify(&self) -> Result<()> {
-        let mut verifier = Verifier { function: self, homes: SecondaryMap::new(), is_open: vec![true], open: Vec::new(), ended: None, previous: None };
+        let mut verifier = Verifier {
+            function: self,
+            homes: SecondaryMap::new(),
+            is_open: vec![true],
+            open: Vec::new(),
+            ended: None,
+            previous: None,
+        };
         for (position, (value, instruction)) in self.iter().enumerate() {
-            verifier.check(value, instruction).ok_or_else(|| Error::Invalid(format!("instruction {position}, {:?}, is out of place or ill-typed", instruction.node)))?;
+            verifier.check(value, instruction).ok_or_else(|| {
+                Error::Invalid(format!(
+                    "instruction {position}, {:?}, is out of place or ill-typed",
+                    instruction.node
+                ))
+            })?;
         }
-        if verifier.open.is_empty() { Ok(()) } else { Err(Error::Invalid("a region is not closed".into())) }
+        if verifier.open.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::Invalid("a region is not closed".into()))
+        }
     }
 }
 
@@ -56,18 +72,25 @@ impl Verifier<'_> {
         }
 
         let types: Vec<_> = args.iter().map(|&arg| self.function[arg].ty).collect();
-        let after_nexts = previous == Some(Node::Next) && !matches!(node, Node::Next | Node::Repeat { .. });
+        let after_nexts =
+            previous == Some(Node::Next) && !matches!(node, Node::Next | Node::Repeat { .. });
         let fits = match *node {
-            Node::Const(_) | Node::Uniform { .. } | Node::Else | Node::EndIf | Node::Loop => args.is_empty(),
+            Node::Const(_) | Node::Uniform { .. } | Node::Else | Node::EndIf | Node::Loop => {
+                args.is_empty()
+            }
             Node::Size(..) | Node::Coord(_) => args.is_empty() && *ty == I32,
             Node::Op(op) => op.result(&types) == Some(*ty),
             Node::Fetch(..) => types == [I32, I32],
-            Node::Table(table) => types == [I32] && self.function.tables.get(table)?.first()?.ty() == *ty,
+            Node::Table(table) => {
+                types == [I32] && self.function.tables.get(table)?.first()?.ty() == *ty
+            }
             Node::Store(_) => args.len() == 1 && self.open.is_empty(),
             Node::If | Node::Repeat { .. } => types == [Bool],
             Node::Phi => {
                 let condition = self.ended.as_ref()?.branch?.0;
-                matches!(previous?, Node::EndIf | Node::Phi) && types == [Bool, *ty, *ty] && args[0] == condition
+                matches!(previous?, Node::EndIf | Node::Phi)
+                    && types == [Bool, *ty, *ty]
+                    && args[0] == condition
             }
             Node::Exit => matches!(previous?, Node::Repeat { .. } | Node::Exit) && types == [*ty],
             Node::Carry => {
@@ -91,14 +114,24 @@ impl Verifier<'_> {
         let mut branch = operand.map(|condition| (condition, 0));
         if node.closes() {
             let region = self.open.pop()?;
-            let pairs = matches!((region.opener, node), (Node::If, Node::Else) | (Node::Else, Node::EndIf) | (Node::Loop, Node::Repeat { .. }));
+            let pairs = matches!(
+                (region.opener, node),
+                (Node::If, Node::Else)
+                    | (Node::Else, Node::EndIf)
+                    | (Node::Loop, Node::Repeat { .. })
+            );
             (pairs && region.carries.is_empty()).then_some(())?;
             self.is_open[region.id] = false;
             branch = region.branch.map(|(condition, _)| (condition, region.id));
             self.ended = Some(region);
         }
         if node.opens() {
-            self.open.push(Region { opener: node, id: self.is_open.len(), branch, carries: Vec::new() });
+            self.open.push(Region {
+                opener: node,
+                id: self.is_open.len(),
+                branch,
+                carries: Vec::new(),
+            });
             self.is_open.push(true);
         }
         Some(())

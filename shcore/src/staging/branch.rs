@@ -44,11 +44,18 @@ struct Recorded {
 }
 
 impl Recorded {
-    fn merge(&mut self, then: &[Handle], otherwise: &[Handle], (scalar, result): (crate::Scalar, &mut [Handle])) {
+    fn merge(
+        &mut self,
+        then: &[Handle],
+        otherwise: &[Handle],
+        (scalar, result): (crate::Scalar, &mut [Handle]),
+    ) {
         if then == otherwise {
             result.copy_from_slice(then);
         } else {
-            self.merges.extend(record::with(|recorder| recorder.merge(scalar, then.to_vec(), otherwise.to_vec(), result)));
+            self.merges.extend(record::with(|recorder| {
+                recorder.merge(scalar, then.to_vec(), otherwise.to_vec(), result)
+            }));
         }
     }
 }
@@ -77,7 +84,16 @@ impl Region {
             now.copy_from_slice(before);
             then
         };
-        recorded.then = Some(recorded.before.revisit(slots).runs.into_iter().zip(&recorded.before.runs).map(restore).collect());
+        recorded.then = Some(
+            recorded
+                .before
+                .revisit(slots)
+                .runs
+                .into_iter()
+                .zip(&recorded.before.runs)
+                .map(restore)
+                .collect(),
+        );
     }
 
     /// After the last arm.
@@ -88,7 +104,11 @@ impl Region {
         let has_else = then.is_some();
         for (run, other) in runs.into_iter().zip(then.unwrap_or(before)) {
             let now = run.1.to_vec();
-            if has_else { recorded.merge(&other, &now, run) } else { recorded.merge(&now, &other, run) }
+            if has_else {
+                recorded.merge(&other, &now, run)
+            } else {
+                recorded.merge(&now, &other, run)
+            }
         }
     }
 
@@ -114,7 +134,9 @@ pub struct Guard;
 
 impl Guard {
     pub fn open() -> Region {
-        Region((record::with(|recorder| recorder.open_guard()) == Some(true)).then(Recorded::default))
+        Region(
+            (record::with(|recorder| recorder.open_guard()) == Some(true)).then(Recorded::default),
+        )
     }
 }
 
@@ -134,7 +156,11 @@ impl<S> Branch<S> {
                 None => Some(Val::<bool>::from_handle(handle).to_host().unwrap_or_default()),
             },
         };
-        Self { region: Region(taken.is_none().then(Recorded::default)), taken, stage: std::marker::PhantomData }
+        Self {
+            region: Region(taken.is_none().then(Recorded::default)),
+            taken,
+            stage: std::marker::PhantomData,
+        }
     }
 
     pub fn enter_then(&self) -> bool {
@@ -202,7 +228,9 @@ impl<P: Pixel, A: IntoPixel<Pixel = P>, B: IntoPixel<Pixel = P>> Join<A, B> for 
     fn join(region: &mut Region, then: Option<A>, otherwise: Option<B>) -> Option<P> {
         match (then.map(A::into_pixel), otherwise.map(B::into_pixel), &mut region.0) {
             (Some(mut then), Some(mut result), Some(recorded)) => {
-                for (then, run) in Runs::of(&mut then).runs.into_iter().zip(Runs::of(&mut result).runs) {
+                for (then, run) in
+                    Runs::of(&mut then).runs.into_iter().zip(Runs::of(&mut result).runs)
+                {
                     let otherwise = run.1.to_vec();
                     recorded.merge(then.1, &otherwise, run);
                 }
@@ -218,6 +246,7 @@ pub fn either<A, B>(choice: Result<A, B>) -> <OnHost as Join<A, B>>::Value
 where
     OnHost: Join<A, B>,
 {
-    let (then, otherwise) = choice.map_or_else(|otherwise| (None, Some(otherwise)), |then| (Some(then), None));
+    let (then, otherwise) =
+        choice.map_or_else(|otherwise| (None, Some(otherwise)), |then| (Some(then), None));
     OnHost::join(&mut Region(None), then, otherwise).expect("one arm has a value")
 }

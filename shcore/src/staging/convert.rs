@@ -178,11 +178,17 @@ type Total<I, T> = <<<I as Iterator>::Item as Staged>::Stage as Stage>::Number<T
 
 /// `sum::<f32>()` and `product::<f32>()`, which keep the stage of the items.
 pub trait Totals: Iterator<Item: Staged> + Sized {
-    fn shpix_sum<T: Element>(self) -> Total<Self, T> where Total<Self, T>: Sum<Self::Item> {
+    fn shpix_sum<T: Element>(self) -> Total<Self, T>
+    where
+        Total<Self, T>: Sum<Self::Item>,
+    {
         self.sum()
     }
 
-    fn shpix_product<T: Element>(self) -> Total<Self, T> where Total<Self, T>: Product<Self::Item> {
+    fn shpix_product<T: Element>(self) -> Total<Self, T>
+    where
+        Total<Self, T>: Product<Self::Item>,
+    {
         self.product()
     }
 }

@@ -4,7 +4,9 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use super::{OnHost, PerPixel};
 use crate::graph::Action;
-use crate::lang::{Arg, IntElement, IntoPixel, Numeric, Pixel, Runs, Tuple, Val, Vector, fill, handles};
+use crate::lang::{
+    Arg, IntElement, IntoPixel, Numeric, Pixel, Runs, Tuple, Val, Vector, fill, handles,
+};
 use crate::op::Op;
 use crate::record::{self, Handle};
 use crate::scalar::{Constant, Element, Scalar};
@@ -14,7 +16,10 @@ use crate::scalar::{Constant, Element, Scalar};
     label = "an index must be a `usize`, or a pixel integer for an array of numbers or vectors"
 )]
 pub trait At<I, Marker> {
-    type Found<'a>: Deref where Self: 'a, I: 'a;
+    type Found<'a>: Deref
+    where
+        Self: 'a,
+        I: 'a;
 
     fn shpix_at(&self, index: I) -> Self::Found<'_>;
 }
@@ -24,14 +29,21 @@ pub trait At<I, Marker> {
     label = "a pixel index needs an array of pixel values, declared with `let mut`"
 )]
 pub trait AtMut<I, Marker> {
-    type Found<'a>: DerefMut where Self: 'a, I: 'a;
+    type Found<'a>: DerefMut
+    where
+        Self: 'a,
+        I: 'a;
 
     fn shpix_at_mut(&mut self, index: I) -> Self::Found<'_>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Index<I> + ?Sized, I> At<I, OnHost> for T {
-    type Found<'a> = &'a T::Output where T: 'a, I: 'a;
+    type Found<'a>
+        = &'a T::Output
+    where
+        T: 'a,
+        I: 'a;
 
     #[track_caller]
     fn shpix_at(&self, index: I) -> &T::Output {
@@ -41,7 +53,11 @@ impl<T: Index<I> + ?Sized, I> At<I, OnHost> for T {
 
 #[diagnostic::do_not_recommend]
 impl<T: IndexMut<I> + ?Sized, I> AtMut<I, OnHost> for T {
-    type Found<'a> = &'a mut T::Output where T: 'a, I: 'a;
+    type Found<'a>
+        = &'a mut T::Output
+    where
+        T: 'a,
+        I: 'a;
 
     #[track_caller]
     fn shpix_at_mut(&mut self, index: I) -> &mut T::Output {
@@ -119,8 +135,10 @@ fn read<X: IntoPixel + Copy>(elements: &[X], index: Val<i32>) -> X::Pixel {
         record::fail("this indexes an empty array");
         return result;
     }
-    let scalars: Vec<Scalar> = Runs::of(&mut result).runs.iter().flat_map(|run| run.1.iter().map(|_| run.0)).collect();
-    let elements: Vec<Vec<Handle>> = elements.iter().map(|&element| handles(element.into_pixel())).collect();
+    let scalars: Vec<Scalar> =
+        Runs::of(&mut result).runs.iter().flat_map(|run| run.1.iter().map(|_| run.0)).collect();
+    let elements: Vec<Vec<Handle>> =
+        elements.iter().map(|&element| handles(element.into_pixel())).collect();
     let mut matches: Vec<Val<bool>> = Vec::new();
     fill(scalars.into_iter().enumerate().map(|(component, scalar)| {
         let column = elements.iter().map(|element| element[component]);
@@ -129,7 +147,8 @@ fn read<X: IntoPixel + Copy>(elements: &[X], index: Val<i32>) -> X::Pixel {
             record::assign(scalar, &mut found, Action::Table(table), &[index.run()]);
             return found[0];
         }
-        matches.extend((matches.len()..elements.len()).map(|position| index.cmpeq(position as i32)));
+        matches
+            .extend((matches.len()..elements.len()).map(|position| index.cmpeq(position as i32)));
         for (candidate, is_it) in column.zip(&matches).skip(1) {
             replace_if(*is_it, scalar, &[candidate], &mut found);
         }
@@ -139,7 +158,12 @@ fn read<X: IntoPixel + Copy>(elements: &[X], index: Val<i32>) -> X::Pixel {
 
 fn replace_if(condition: Val<bool>, scalar: Scalar, new: &[Handle], place: &mut [Handle]) {
     let old = place.to_vec();
-    record::assign(scalar, place, Action::Map(Op::Select), &[condition.run(), (scalar, new), (scalar, &old)]);
+    record::assign(
+        scalar,
+        place,
+        Action::Map(Op::Select),
+        &[condition.run(), (scalar, new), (scalar, &old)],
+    );
 }
 
 /// An element at a pixel index. It is written back when the statement ends.

@@ -73,7 +73,9 @@ impl<T> Label<T> {
             let runs = last.as_mut().map(|last| last.runs(flagged, recorder));
             let merged = recorder.close_label(id, runs.as_ref().map(Runs::shared).as_deref());
             let mut value = last.or(early)?;
-            for ((_, handles), variable) in value.runs(flagged, recorder).runs.into_iter().zip(&merged) {
+            for ((_, handles), variable) in
+                value.runs(flagged, recorder).runs.into_iter().zip(&merged)
+            {
                 recorder.name(variable, handles);
             }
             Some(value.0)
@@ -111,13 +113,13 @@ pub fn before_iterator_effect() {
 
 /// Whether a variable that a `for` borrows mutably is itself advanced.
 impl<T: Iterator> Probe<&T> {
-    pub fn is_iterator(self) -> bool {
+    pub fn advances(self) -> bool {
         true
     }
 }
 
 pub trait Collection: Sized {
-    fn is_iterator(self) -> bool {
+    fn advances(self) -> bool {
         false
     }
 }

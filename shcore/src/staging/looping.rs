@@ -22,7 +22,11 @@ impl Loop {
         let (before, runs) = Snapshot::take(slots);
         let mut this = Self { before, carried: Vec::new(), branches: 0, open: true };
         record::with(|recorder| {
-            this.carried = runs.runs.iter().map(|(scalar, handles)| recorder.carry(*scalar, handles)).collect();
+            this.carried = runs
+                .runs
+                .iter()
+                .map(|(scalar, handles)| recorder.carry(*scalar, handles))
+                .collect();
             this.branches = usize::from(recorder.open_guard()) + usize::from(enter.is_some());
             if let Some(enter) = enter {
                 recorder.open_branch(enter.0);
@@ -72,18 +76,33 @@ pub struct Counter<T> {
 }
 
 impl<T: IntElement> Counter<T> {
-    pub fn inclusive(first: impl IntoPixel<Pixel = Val<T>>, last: impl IntoPixel<Pixel = Val<T>>) -> Self {
+    pub fn inclusive(
+        first: impl IntoPixel<Pixel = Val<T>>,
+        last: impl IntoPixel<Pixel = Val<T>>,
+    ) -> Self {
         let (current, last) = (first.into_pixel(), last.into_pixel());
         Self { current, last, step: None, descending: false, not_empty: current.cmple(last) }
     }
 
-    pub fn exclusive(first: impl IntoPixel<Pixel = Val<T>>, end: impl IntoPixel<Pixel = Val<T>>) -> Self {
+    pub fn exclusive(
+        first: impl IntoPixel<Pixel = Val<T>>,
+        end: impl IntoPixel<Pixel = Val<T>>,
+    ) -> Self {
         let (current, end) = (first.into_pixel(), end.into_pixel());
-        Self { current, last: end - Val::ONE, step: None, descending: false, not_empty: current.cmplt(end) }
+        Self {
+            current,
+            last: end - Val::ONE,
+            step: None,
+            descending: false,
+            not_empty: current.cmplt(end),
+        }
     }
 
     pub fn endless(first: impl IntoPixel<Pixel = Val<T>>) -> Self {
-        Self::inclusive(first, Val::from_handle(Handle::constant(Constant::int(T::SCALAR, T::SCALAR.int_range().1))))
+        Self::inclusive(
+            first,
+            Val::from_handle(Handle::constant(Constant::int(T::SCALAR, T::SCALAR.int_range().1))),
+        )
     }
 
     pub fn rev(self) -> Self {
@@ -93,15 +112,21 @@ impl<T: IntElement> Counter<T> {
     /// A step of 0, on which Rust panics, counts as 1.
     pub fn step_by(self, count: impl Arg<Val<usize>, usize>) -> Self {
         let count = count.spread().cast::<u64>().max(1);
-        let (low, high) = if self.descending { (self.last, self.current) } else { (self.current, self.last) };
+        let (low, high) =
+            if self.descending { (self.last, self.current) } else { (self.current, self.last) };
         let distance = (high - low).cast::<T::Unsigned>().cast::<u64>();
-        let (steps, step) = self.step.map_or((distance, count), |step| (distance / step, step * count));
+        let (steps, step) =
+            self.step.map_or((distance, count), |step| (distance / step, step * count));
         let reach = steps / count * step;
         Self { last: self.moved(reach), step: Some(step), ..self }
     }
 
     fn moved(&self, distance: Val<u64>) -> Val<T> {
-        if self.descending { self.current - distance.cast::<T>() } else { self.current + distance.cast::<T>() }
+        if self.descending {
+            self.current - distance.cast::<T>()
+        } else {
+            self.current + distance.cast::<T>()
+        }
     }
 
     #[track_caller]
@@ -115,7 +140,11 @@ impl<T: IntElement> Counter<T> {
 
     /// Steps on, and returns whether there was a value left to step to.
     pub fn advance(&mut self) -> Option<Val<bool>> {
-        let more = if self.descending { self.current.cmpgt(self.last) } else { self.current.cmplt(self.last) };
+        let more = if self.descending {
+            self.current.cmpgt(self.last)
+        } else {
+            self.current.cmplt(self.last)
+        };
         self.current = self.moved(self.step.unwrap_or(Val::ONE));
         Some(more)
     }

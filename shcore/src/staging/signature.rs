@@ -85,10 +85,15 @@ impl Signature {
         declare(name, |_| Kind::Uniform(None)).0
     }
 
-    pub fn uniform_or<P: Pixel, D: IntoPixel<Pixel = P>>(&self, name: &str, default: impl FnOnce() -> D) -> P {
+    pub fn uniform_or<P: Pixel, D: IntoPixel<Pixel = P>>(
+        &self,
+        name: &str,
+        default: impl FnOnce() -> D,
+    ) -> P {
         let mut default = handles(record::outside(default).into_pixel()).into_iter();
         let kind = |ty: Type| {
-            let values: Option<Vec<_>> = default.by_ref().take(ty.len).map(|handle| handle.as_constant(ty.scalar)).collect();
+            let values: Option<Vec<_>> =
+                default.by_ref().take(ty.len).map(|handle| handle.as_constant(ty.scalar)).collect();
             if values.is_none() {
                 record::fail(format!("the default of `{name}` must be a constant"));
             }

@@ -79,7 +79,8 @@ pub struct Unchanged(Vec<Handle>);
 
 impl<'a> Access<'a> for Unchanged {
     fn runs(self) -> Runs<'a> {
-        let shape = bytemuck::cast_slice::<_, u8>(&self.0).iter().map(|&byte| byte.into()).collect();
+        let shape =
+            bytemuck::cast_slice::<_, u8>(&self.0).iter().map(|&byte| byte.into()).collect();
         Runs { runs: Vec::new(), shape }
     }
 }

@@ -30,7 +30,10 @@ impl Format {
         let (sample, scalar) = (self.sample, ty.scalar);
         if self.channels != ty.len {
             let plural = if self.channels == 1 { "" } else { "s" };
-            Some(format!("the image has {} channel{plural}, but the program's {ty} has {}", self.channels, ty.len))
+            Some(format!(
+                "the image has {} channel{plural}, but the program's {ty} has {}",
+                self.channels, ty.len
+            ))
         } else if !reading {
             None
         } else if sample.is_float() && !scalar.is_float() {
@@ -52,8 +55,12 @@ impl Format {
         }
         // Each of these is wide enough that its own rounding cannot show in the result.
         match (to, self.bits) {
-            (Scalar::F32, ..=24) | (Scalar::F16, ..=12) => (legal.cast(Scalar::F32) / self.max()).cast(to),
-            (Scalar::F32, _) => (legal.cast(Scalar::F64) * (2f64.powi(-32) + 2f64.powi(-65))).cast(to),
+            (Scalar::F32, ..=24) | (Scalar::F16, ..=12) => {
+                (legal.cast(Scalar::F32) / self.max()).cast(to)
+            }
+            (Scalar::F32, _) => {
+                (legal.cast(Scalar::F64) * (2f64.powi(-32) + 2f64.powi(-65))).cast(to)
+            }
             _ => (legal.cast(Scalar::F64) / self.max()).cast(to),
         }
     }

@@ -48,7 +48,12 @@ impl<'a> Image<'a> {
 
 impl<'a> ImageMut<'a> {
     /// Rows of interleaved pixels, one right after another.
-    pub fn new<T: Sample>(samples: &'a mut [T], width: usize, height: usize, channels: usize) -> Self {
+    pub fn new<T: Sample>(
+        samples: &'a mut [T],
+        width: usize,
+        height: usize,
+        channels: usize,
+    ) -> Self {
         Self::describe(bytemuck::cast_slice_mut(samples), T::SCALAR, [width, height], channels)
     }
 
@@ -62,7 +67,14 @@ impl<'a> ImageMut<'a> {
 impl<B: AsRef<[u8]>> View<B> {
     fn describe(bytes: B, sample: Scalar, size: [usize; 2], channels: usize) -> Self {
         let format = Format { sample, bits: sample.bits(), channels, planar: false, raw: false };
-        Self { bytes, format, size, stride: None, plane_stride: None, window: Ok([0, 0, size[0], size[1]]) }
+        Self {
+            bytes,
+            format,
+            size,
+            stride: None,
+            plane_stride: None,
+            window: Ok([0, 0, size[0], size[1]]),
+        }
     }
 
     /// Rows start this many samples apart. What lies between them is never touched.
@@ -96,7 +108,10 @@ impl<B: AsRef<[u8]>> View<B> {
     /// Only this rectangle, as an image of its own.
     pub fn crop(mut self, x: usize, y: usize, width: usize, height: usize) -> Self {
         self.window = self.window.and_then(|[left, top, old_width, old_height]| {
-            let fits = x <= old_width && width <= old_width - x && y <= old_height && height <= old_height - y;
+            let fits = x <= old_width
+                && width <= old_width - x
+                && y <= old_height
+                && height <= old_height - y;
             if fits { Ok([left + x, top + y, width, height]) } else { Err([x, y, width, height]) }
         });
         self
@@ -111,7 +126,9 @@ impl<B: AsRef<[u8]>> View<B> {
         let Format { sample, bits, channels, planar, .. } = self.format;
         let [width, height] = self.size;
         if width.max(height) > MAX_SIDE {
-            return Err(format!("{width}x{height} is too large; a side can have {MAX_SIDE} pixels"));
+            return Err(format!(
+                "{width}x{height} is too large; a side can have {MAX_SIDE} pixels"
+            ));
         }
         if channels == 0 || channels > u16::MAX.into() {
             return Err(format!("an image cannot have {channels} channels"));
@@ -119,9 +136,9 @@ impl<B: AsRef<[u8]>> View<B> {
         if bits != sample.bits() && !(sample == Scalar::U16 && (9..16).contains(&bits)) {
             return Err(format!("{sample} samples cannot have {bits} bits; u16 takes 9 to 16"));
         }
-        let [x, y, crop_width, crop_height] = self
-            .window
-            .map_err(|[x, y, width, height]| format!("the {width}x{height} crop at ({x}, {y}) leaves the image"))?;
+        let [x, y, crop_width, crop_height] = self.window.map_err(|[x, y, width, height]| {
+            format!("the {width}x{height} crop at ({x}, {y}) leaves the image")
+        })?;
 
         // Sizes in samples, as u128 so that no stride can overflow.
         let (step, planes) = if planar { (1, channels) } else { (channels, 1) };
@@ -131,7 +148,8 @@ impl<B: AsRef<[u8]>> View<B> {
             return Err(format!("the stride of {stride} samples is less than a row of {row}"));
         }
         let plane = stride * (height as u128).saturating_sub(1) + row;
-        let plane_stride = self.plane_stride.map_or(stride * height as u128, |stride| stride as u128);
+        let plane_stride =
+            self.plane_stride.map_or(stride * height as u128, |stride| stride as u128);
         let empty = width == 0 || height == 0;
         if planes > 1 && plane_stride < plane && !empty {
             return Err(format!("planes of {plane} samples overlap at a stride of {plane_stride}"));
@@ -150,7 +168,11 @@ impl<B: AsRef<[u8]>> View<B> {
         Ok(Layout {
             format: Format { planar: planes > 1, ..self.format },
             size: [crop_width, crop_height],
-            offset: if crop_width == 0 || crop_height == 0 { 0 } else { y * row_stride + bytes(x as u128 * step as u128) },
+            offset: if crop_width == 0 || crop_height == 0 {
+                0
+            } else {
+                y * row_stride + bytes(x as u128 * step as u128)
+            },
             row_stride,
             plane_stride: if planes > 1 && !empty { bytes(plane_stride) } else { 0 },
         })
@@ -176,7 +198,11 @@ impl Layout {
     /// The bytes of one sample.
     pub fn sample(&self, x: usize, y: usize, channel: usize) -> std::ops::Range<usize> {
         let Format { sample, channels, planar, .. } = self.format;
-        let within = if planar { channel * self.plane_stride + x * sample.bytes() } else { (x * channels + channel) * sample.bytes() };
+        let within = if planar {
+            channel * self.plane_stride + x * sample.bytes()
+        } else {
+            (x * channels + channel) * sample.bytes()
+        };
         let start = self.offset + y * self.row_stride + within;
         start..start + sample.bytes()
     }

@@ -13,7 +13,9 @@ pub(super) fn convert(graph: &mut Graph) -> bool {
                 let kind = |operand: &Operand| &graph.variables[operand.var].kind;
                 let read = statement.reads().iter().filter(move |read| *kind(read) == Kind::Output);
                 let written = statement.written();
-                read.chain(written.filter(|dest| matches!(kind(dest), Kind::Input | Kind::Uniform(_))))
+                read.chain(
+                    written.filter(|dest| matches!(kind(dest), Kind::Input | Kind::Uniform(_))),
+                )
             })
             .map(|operand| operand.var)
             .filter(|&var| seen.insert(var))

@@ -45,14 +45,19 @@ impl Writer<'_> {
         let fetch = Action::Lookup(Lookup { addressing: Addressing::Fetch, ..lookup });
         let query = |action| self.term(self.assign(Scalar::I32, 1, action, &[]));
         let given = |axis: Axis| self.term(position[axis as usize].clone());
-        let fetch_at = |at: &[Term]| self.assign(scalar, dest.width(), fetch.clone(), &[at[0].raw(), at[1].raw()]);
+        let fetch_at = |at: &[Term]| {
+            self.assign(scalar, dest.width(), fetch.clone(), &[at[0].raw(), at[1].raw()])
+        };
         let copies = if let Addressing::Sample(filter) = lookup.addressing {
             let size = |axis| query(Action::Size(Extent::Texture(lookup.texture), axis));
-            let channels = filter.sample(&Axis::BOTH.map(|axis| (given(axis), size(axis))), &mut |at| {
-                let texel = fetch_at(at);
-                (0..dest.width()).map(|channel| self.term(texel.pick([channel]))).collect()
-            });
-            let copy = |(lane, value): (usize, &Term)| Statement::copy(dest.pick([lane]), self.operand(value.raw()));
+            let channels =
+                filter.sample(&Axis::BOTH.map(|axis| (given(axis), size(axis))), &mut |at| {
+                    let texel = fetch_at(at);
+                    (0..dest.width()).map(|channel| self.term(texel.pick([channel]))).collect()
+                });
+            let copy = |(lane, value): (usize, &Term)| {
+                Statement::copy(dest.pick([lane]), self.operand(value.raw()))
+            };
             channels.iter().enumerate().map(copy).collect()
         } else {
             let at = Axis::BOTH.map(|axis| query(Action::Coord(axis)) + given(axis));

@@ -30,7 +30,9 @@ impl Transformer {
     /// `<name>_<first component>`. Sums and dot products stay one left-to-right chain.
     pub fn split_tuples(&mut self, max: usize) -> Result<Splits> {
         if max == 0 {
-            return Err(Error::Invalid("tuples cannot be split into pieces of 0 components".into()));
+            return Err(Error::Invalid(
+                "tuples cannot be split into pieces of 0 components".into(),
+            ));
         }
         let (splits, changed) = split::split_tuples(&mut self.graph, max);
         self.changed |= changed;

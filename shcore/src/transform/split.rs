@@ -98,7 +98,12 @@ pub(super) fn split_tuples(graph: &mut Graph, max: usize) -> (Splits, bool) {
 }
 
 fn split_variables(graph: &mut Graph, max: usize) -> Splits {
-    let long: Vec<_> = graph.variables.iter().filter(|(_, v)| v.ty.len > max).map(|(id, v)| (id, v.clone())).collect();
+    let long: Vec<_> = graph
+        .variables
+        .iter()
+        .filter(|(_, v)| v.ty.len > max)
+        .map(|(id, v)| (id, v.clone()))
+        .collect();
     let mut pieces = SecondaryMap::new();
     for (id, Variable { ty, kind }) in long {
         let piece = |range: Range<usize>| {
@@ -123,13 +128,17 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     /// Appends the short form of `statement`, and returns whether it differs.
     fn statement(&mut self, mut statement: Statement) -> bool {
-        let long = |operand: &Operand| operand.width() > self.splits.max || self.splits.pieces(operand.var).is_some();
+        let long = |operand: &Operand| {
+            operand.width() > self.splits.max || self.splits.pieces(operand.var).is_some()
+        };
         let changes = statement.operands().any(long);
         match statement {
             Statement::Assign { dest, action: Action::Fold(op), operands } if changes => {
                 self.fold(&dest, Action::Fold(op), &operands);
             }
-            Statement::Assign { dest, action, operands } if changes => self.assign(&dest, &action, &operands),
+            Statement::Assign { dest, action, operands } if changes => {
+                self.assign(&dest, &action, &operands)
+            }
             _ => {
                 if changes {
                     statement.operands_mut().for_each(|operand| *operand = self.gather(operand));
@@ -142,7 +151,9 @@ impl Splitter<'_> {
 
     fn fold(&mut self, dest: &Operand, action: Action, operands: &[Operand]) {
         let max = self.splits.max;
-        let parts = operands.iter().flat_map(|operand| chunks(operand.width(), max).map(|lanes| operand.pick(lanes)));
+        let parts = operands
+            .iter()
+            .flat_map(|operand| chunks(operand.width(), max).map(|lanes| operand.pick(lanes)));
         let operands = parts.flat_map(|part| self.splits.runs(&part)).map(|(_, run)| run).collect();
         let dest = self.gather(dest);
         self.body.push(Statement::Assign { dest, action, operands });
@@ -150,13 +161,18 @@ impl Splitter<'_> {
 
     fn assign(&mut self, dest: &Operand, action: &Action, operands: &[Operand]) {
         // A chunk must not overwrite what a later one reads, so writes then wait until the end.
-        let aliased = dest.width() > self.splits.max && operands.iter().any(|read| read.var == dest.var);
+        let aliased =
+            dest.width() > self.splits.max && operands.iter().any(|read| read.var == dest.var);
         let mut writes = Vec::new();
         for lanes in chunks(dest.width(), self.splits.max) {
-            let part = |read: &Operand| if read.width() == 1 { read.clone() } else { read.pick(lanes.clone()) };
+            let part = |read: &Operand| {
+                if read.width() == 1 { read.clone() } else { read.pick(lanes.clone()) }
+            };
             let operands = operands.iter().map(|read| self.gather(&part(read))).collect();
             let action = match action {
-                Action::Lookup(lookup) => Action::Lookup(Lookup { channel: lookup.channel + lanes.start, ..*lookup }),
+                Action::Lookup(lookup) => {
+                    Action::Lookup(Lookup { channel: lookup.channel + lanes.start, ..*lookup })
+                }
                 other => other.clone(),
             };
             let mut runs = self.splits.runs(&dest.pick(lanes.clone()));

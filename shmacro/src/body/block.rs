@@ -11,13 +11,16 @@ use super::scope::Alias;
 use crate::tokens::{code, peel, support, take_attribute};
 use crate::types;
 
+/// Rewrites the expression that gives a block its value.
+type Tail<'a> = &'a dyn Fn(&mut Rewriter, &Expr) -> TokenStream;
+
 impl Rewriter {
     pub(super) fn block(&mut self, block: &Block) -> TokenStream {
         self.block_ending(block, &Self::expr)
     }
 
     /// Rewrites a block, whose last expression `tail` rewrites.
-    pub(super) fn block_ending(&mut self, block: &Block, tail: &dyn Fn(&mut Self, &Expr) -> TokenStream) -> TokenStream {
+    pub(super) fn block_ending(&mut self, block: &Block, tail: Tail<'_>) -> TokenStream {
         // Items are visible in the whole block, which guards would otherwise cut up.
         let is_item = |statement: &&Stmt| matches!(statement, Stmt::Item(item) if !matches!(item, Item::Macro(_)));
         let (items, statements): (Vec<&Stmt>, Vec<&Stmt>) = block.stmts.iter().partition(is_item);
@@ -27,7 +30,7 @@ impl Rewriter {
         quote_spanned!(block.span()=> { #(#items)* #statements })
     }
 
-    fn statements(&mut self, statements: &[&Stmt], tail: &dyn Fn(&mut Self, &Expr) -> TokenStream) -> TokenStream {
+    fn statements(&mut self, statements: &[&Stmt], tail: Tail<'_>) -> TokenStream {
         let mut tokens = TokenStream::new();
         for (position, statement) in statements.iter().enumerate() {
             let (mark, rest) = (self.mark(), &statements[position + 1..]);
@@ -42,7 +45,9 @@ impl Rewriter {
                         code!(span => { #rest })
                     })
                 });
-                let ends = statements.iter().any(|each| matches!(each, Stmt::Expr(expr, _) if diverges(expr)));
+                let ends = statements
+                    .iter()
+                    .any(|each| matches!(each, Stmt::Expr(expr, _) if diverges(expr)));
                 tokens.extend(if ends {
                     let jump = self.jump(mark, span);
                     code!(span => let _: ::core::option::Option<()> = #guarded; #jump)
@@ -55,7 +60,7 @@ impl Rewriter {
         tokens
     }
 
-    fn statement(&mut self, statement: &Stmt, tail: Option<&dyn Fn(&mut Self, &Expr) -> TokenStream>) -> TokenStream {
+    fn statement(&mut self, statement: &Stmt, tail: Option<Tail<'_>>) -> TokenStream {
         match (statement, tail) {
             (Stmt::Local(local), _) => self.local_statement(local.clone()),
             (Stmt::Item(item), _) => item.to_token_stream(),
@@ -66,7 +71,8 @@ impl Rewriter {
             }
             (Stmt::Expr(expr, None), Some(tail)) if !diverges(expr) => tail(self, expr),
             (Stmt::Expr(expr, end), _) => {
-                let (tokens, end) = (self.expr(expr), end.map_or(code!(expr.span() => ;), |end| quote!(#end)));
+                let (tokens, end) =
+                    (self.expr(expr), end.map_or(code!(expr.span() => ;), |end| quote!(#end)));
                 quote!(#tokens #end)
             }
         }
@@ -79,7 +85,8 @@ impl Rewriter {
             pattern => (pattern, None),
         };
         let lifts = !host && ty.as_mut().is_some_and(types::annotation_to_pixel);
-        let (attributes, keyword, annotation) = (&local.attrs, local.let_token, ty.as_ref().map(|ty| quote!(: #ty)));
+        let (attributes, keyword, annotation) =
+            (&local.attrs, local.let_token, ty.as_ref().map(|ty| quote!(: #ty)));
         let Some(init) = &local.init else {
             if !host {
                 return self.deferred(pattern, annotation);
@@ -114,7 +121,8 @@ impl Rewriter {
     fn deferred(&mut self, pattern: Pat, annotation: Option<TokenStream>) -> TokenStream {
         let first = self.bindings.len();
         self.bind_as_written(&pattern, Alias::No);
-        let names: Vec<_> = self.bindings[first..].iter().map(|binding| binding.name.clone()).collect();
+        let names: Vec<_> =
+            self.bindings[first..].iter().map(|binding| binding.name.clone()).collect();
         for binding in &mut self.bindings[first..] {
             (binding.mutable, binding.deferred) = (true, true);
         }
@@ -123,7 +131,9 @@ impl Rewriter {
             (Some(annotation), [name]) if matches!(pattern, Pat::Ident(_)) => {
                 code!(span => #[allow(unused_assignments)] let mut #name #annotation = #support::Pixel::zeroed();)
             }
-            _ => code!(span => #(#[allow(unused_assignments)] let mut #names = #support::Pixel::zeroed();)*),
+            _ => {
+                code!(span => #(#[allow(unused_assignments)] let mut #names = #support::Pixel::zeroed();)*)
+            }
         }
     }
 
@@ -133,7 +143,10 @@ impl Rewriter {
         }
         let (mark, span, support) = (self.mark(), each.span(), support(each.span()));
         self.open_target(Kind::Block, each.label.as_ref());
-        let last = self.last_value(&Expr::Block(ExprBlock { label: None, ..each.clone() }), |this| this.block(&each.block));
+        let last = self
+            .last_value(&Expr::Block(ExprBlock { label: None, ..each.clone() }), |this| {
+                this.block(&each.block)
+            });
         let variable = self.close_target().variable;
         let value = self.or_jump(mark, span, code!(span => #variable.close(last)));
         code!(span => { #[allow(unused_mut)] let mut #variable = #support::Label::open(); let last = #last; #value })

@@ -16,7 +16,9 @@ use crate::tokens::{code, support};
 pub fn binds(condition: &Expr) -> bool {
     match condition {
         Expr::Let(_) => true,
-        Expr::Binary(both) => matches!(both.op, BinOp::And(_)) && (binds(&both.left) || binds(&both.right)),
+        Expr::Binary(both) => {
+            matches!(both.op, BinOp::And(_)) && (binds(&both.left) || binds(&both.right))
+        }
         _ => false,
     }
 }
@@ -26,28 +28,48 @@ impl Rewriter {
         if binds(&each.cond) {
             return self.host_if(each);
         }
-        let then = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: each.then_branch.clone() });
-        self.branch(each.if_token.span, &each.cond, &then, each.else_branch.as_ref().map(|(_, arm)| &**arm))
+        let then = Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block: each.then_branch.clone(),
+        });
+        self.branch(
+            each.if_token.span,
+            &each.cond,
+            &then,
+            each.else_branch.as_ref().map(|(_, arm)| &**arm),
+        )
     }
 
-    pub(super) fn branch(&mut self, span: Span, condition: &Expr, then: &Expr, otherwise: Option<&Expr>) -> TokenStream {
+    pub(super) fn branch(
+        &mut self,
+        span: Span,
+        condition: &Expr,
+        then: &Expr,
+        otherwise: Option<&Expr>,
+    ) -> TokenStream {
         let start = self.mark();
         let test = self.place(condition, Access::Read);
         let condition_leaves = self.leaves(start);
         let mark = self.mark();
         let mut arm = |arm: Option<&Expr>, enter: TokenStream| {
-            let region = self.region(span, |this| arm.map_or(code!(span => ()), |arm| this.expr(arm)));
-            let unit = (otherwise.is_none() || arm.is_some_and(diverges)).then(|| quote!(: ::core::option::Option<()>));
+            let region =
+                self.region(span, |this| arm.map_or(code!(span => ()), |arm| this.expr(arm)));
+            let unit = (otherwise.is_none() || arm.is_some_and(diverges))
+                .then(|| quote!(: ::core::option::Option<()>));
             code!(span => #unit = if branch.#enter() { #region } else { ::core::option::Option::None })
         };
-        let (first, second) = (arm(Some(then), quote!(enter_then)), arm(otherwise, quote!(enter_else)));
+        let (first, second) =
+            (arm(Some(then), quote!(enter_then)), arm(otherwise, quote!(enter_else)));
         if condition_leaves {
             self.refuse_change_after_exit(start, condition);
         }
 
-        let (Slots { declare, checks, list, decide }, support) = (self.slots(mark, usize::MAX), support(condition.span()));
+        let (Slots { declare, checks, list, decide }, support) =
+            (self.slots(mark, usize::MAX), support(condition.span()));
         let visit = |step: TokenStream| code!(span => if branch.region.tracks() { branch.region.#step(::std::vec![#list]); });
-        let (save, switch, merge) = (visit(quote!(save)), otherwise.map(|_| visit(quote!(switch))), visit(quote!(merge)));
+        let (save, switch, merge) =
+            (visit(quote!(save)), otherwise.map(|_| visit(quote!(switch))), visit(quote!(merge)));
         let value = match (diverges(then), otherwise.is_some_and(diverges)) {
             (true, true) => {
                 let jump = self.jump(mark, span);
@@ -78,9 +100,15 @@ impl Rewriter {
         let condition = self.host_condition(&each.cond, &mut prologue);
         let then = self.block(&each.then_branch);
         self.bindings.truncate(scope);
-        let Some((_, arm)) = &each.else_branch else { return code!(span => if #condition { #prologue #then }) };
+        let Some((_, arm)) = &each.else_branch else {
+            return code!(span => if #condition { #prologue #then });
+        };
         let otherwise = self.expr(arm);
-        let first = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: each.then_branch.clone() });
+        let first = Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block: each.then_branch.clone(),
+        });
         if mixes_literals([&first, &**arm]) && !diverges(&first) && !diverges(arm) {
             let support = support(span);
             code!(span => #support::either(if #condition { #prologue ::core::result::Result::Ok(#then) } else { ::core::result::Result::Err(#otherwise) }))
@@ -92,13 +120,17 @@ impl Rewriter {
     fn host_condition(&mut self, condition: &Expr, prologue: &mut TokenStream) -> TokenStream {
         match condition {
             Expr::Let(each) => {
-                let (alias, value) = (self.alias_of(&each.expr), self.place(&each.expr, Access::Value));
+                let (alias, value) =
+                    (self.alias_of(&each.expr), self.place(&each.expr, Access::Value));
                 let mut pattern = (*each.pat).clone();
                 prologue.extend(self.bind(&mut pattern, alias));
                 code!(each.span() => let #pattern = #value)
             }
             Expr::Binary(both) if binds(condition) => {
-                let (left, right) = (self.host_condition(&both.left, prologue), self.host_condition(&both.right, prologue));
+                let (left, right) = (
+                    self.host_condition(&both.left, prologue),
+                    self.host_condition(&both.right, prologue),
+                );
                 code!(both.op.span() => #left && #right)
             }
             _ => self.place(condition, Access::Read).into_token_stream(),

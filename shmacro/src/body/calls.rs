@@ -34,7 +34,9 @@ impl Rewriter {
             let (span, support) = (call.span(), support(call.span()));
             let first = call.args.first().filter(|_| !call.args.iter().all(is_literal));
             match first {
-                Some(value) if function == "from" => return Some(self.cast(value, &syn::parse_quote!(#scalar))),
+                Some(value) if function == "from" => {
+                    return Some(self.cast(value, &syn::parse_quote!(#scalar)));
+                }
                 Some(value) if function == "from_bits" => {
                     let value = self.expr(value);
                     return Some(code!(span => #support::FromBits::<#scalar, _>::float(#value)));
@@ -47,8 +49,13 @@ impl Rewriter {
         let changes = callee.as_ref().is_some_and(|callee| callee.mutable);
         *call.func = self.place(&call.func, if changes { Access::Write } else { Access::Value });
         let lifts = callee.map(|callee| callee.lifted_parameters).unwrap_or_default();
+        let replaces = matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "replace"));
         for (position, argument) in call.args.iter_mut().enumerate() {
-            *argument = Expr::Verbatim(if lifts.get(position) == Some(&true) { self.lifted(argument) } else { self.expr(argument) });
+            *argument = Expr::Verbatim(match lifts.get(position) {
+                Some(true) => self.lifted(argument),
+                _ if replaces && position == 1 => self.coerced(argument),
+                _ => self.expr(argument),
+            });
         }
         None
     }
@@ -57,12 +64,16 @@ impl Rewriter {
         let (span, support) = (call.method.span(), support(call.method.span()));
         let name = call.method.to_string();
         // Arrays rotate in place, and a `&mut` must not be moved.
-        let never_host = self.local(&call.receiver).is_some_and(|local| (local.mutable && name.starts_with("rotate")) || matches!(local.alias, Alias::Likely | Alias::Yes));
+        let never_host = self.local(&call.receiver).is_some_and(|local| {
+            (local.mutable && name.starts_with("rotate"))
+                || matches!(local.alias, Alias::Likely | Alias::Yes)
+        });
         if listed(&call.method, OF_NUMBERS) && !call.args.iter().all(is_literal) && !never_host {
             return Some(self.number_method(call));
         }
 
-        let changes = listed(&call.method, CHANGING) || name.ends_with("_mut") || name.ends_with("_assign");
+        let changes =
+            listed(&call.method, CHANGING) || name.ends_with("_mut") || name.ends_with("_assign");
         let reads = listed(&call.method, READING) && self.local(&call.receiver).is_some();
         let access = if reads {
             Access::Read
@@ -74,7 +85,8 @@ impl Rewriter {
             Access::Receiver
         };
         let receiver = self.place(&call.receiver, access);
-        *call.receiver = if reads { Expr::Verbatim(code!(span => (*&#receiver))) } else { receiver };
+        *call.receiver =
+            if reads { Expr::Verbatim(code!(span => (*&#receiver))) } else { receiver };
 
         let folds = name == "fold" && matches!(call.args.last(), Some(Expr::Closure(_)));
         call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
@@ -82,7 +94,9 @@ impl Rewriter {
             *start = Expr::Verbatim(code!(span => #support::Probe(#start).variable()));
         }
         let of_scalar = matches!(call.turbofish.as_ref().and_then(|given| given.args.first()), Some(GenericArgument::Type(ty)) if types::scalar(ty).is_some());
-        if (of_scalar && listed(&call.method, "sum product")) || (name == "swap" && call.args.len() == 2) {
+        if (of_scalar && listed(&call.method, "sum product"))
+            || (name == "swap" && call.args.len() == 2)
+        {
             call.method = format_ident!("shpix_{}", call.method);
         }
         None
@@ -90,13 +104,22 @@ impl Rewriter {
 
     /// A host number as the receiver takes the stage of the arguments.
     fn number_method(&mut self, call: &ExprMethodCall) -> TokenStream {
-        let (span, support, method) = (call.method.span(), support(call.method.span()), &call.method);
+        let (span, support, method) =
+            (call.method.span(), support(call.method.span()), &call.method);
         let receiver = self.place(&call.receiver, Access::Value);
         let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
         let names: Vec<Ident> = (call.args.iter().enumerate())
-            .map(|(position, argument)| format_ident!("argument{position}", span = Span::mixed_site().located_at(argument.span())))
+            .map(|(position, argument)| {
+                format_ident!(
+                    "argument{position}",
+                    span = Span::mixed_site().located_at(argument.span())
+                )
+            })
             .collect();
-        let staged = names.iter().fold(code!(span => receiver), |receiver, name| code!(span => #support::Probe((#receiver, &#name)).beside()));
+        let staged = names.iter().fold(
+            code!(span => receiver),
+            |receiver, name| code!(span => #support::Probe((#receiver, &#name)).beside()),
+        );
         let turbofish = &call.turbofish;
         code!(span => match (#receiver, #(#arguments),*) { (receiver, #(#names),*) => #staged.#method #turbofish(#(#names),*) })
     }
@@ -106,7 +129,9 @@ impl Rewriter {
 fn scalar_function(function: &Expr) -> Option<(Ident, Ident)> {
     let Expr::Path(path) = function else { return None };
     match path.path.segments.iter().collect::<Vec<_>>()[..] {
-        [scalar, function] if types::is_scalar(&scalar.ident) => Some((scalar.ident.clone(), function.ident.clone())),
+        [scalar, function] if types::is_scalar(&scalar.ident) => {
+            Some((scalar.ident.clone(), function.ident.clone()))
+        }
         _ => None,
     }
 }

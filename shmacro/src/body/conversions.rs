@@ -14,7 +14,9 @@ use crate::types;
 /// Whether `expr` is made only of number literals without a suffix.
 pub fn is_literal(expr: &Expr) -> bool {
     match peel(expr) {
-        Expr::Lit(each) => matches!(each.lit, Lit::Int(_) | Lit::Float(_)) && each.lit.suffix().is_empty(),
+        Expr::Lit(each) => {
+            matches!(each.lit, Lit::Int(_) | Lit::Float(_)) && each.lit.suffix().is_empty()
+        }
         Expr::Unary(each) => matches!(each.op, UnOp::Neg(_)) && is_literal(&each.expr),
         Expr::Binary(each) => is_literal(&each.left) && is_literal(&each.right),
         _ => false,
@@ -25,23 +27,31 @@ pub fn is_literal(expr: &Expr) -> bool {
 pub fn mixes_literals<'a>(arms: impl IntoIterator<Item = &'a Expr>) -> bool {
     fn ends_in_literal(arm: &Expr) -> bool {
         match arm {
-            Expr::Block(each) => matches!(each.block.stmts.last(), Some(Stmt::Expr(last, None)) if ends_in_literal(last)),
+            Expr::Block(each) => {
+                matches!(each.block.stmts.last(), Some(Stmt::Expr(last, None)) if ends_in_literal(last))
+            }
             Expr::Lit(each) if matches!(each.lit, Lit::Bool(_)) => true,
             _ => is_literal(arm),
         }
     }
-    let (literals, others): (Vec<_>, Vec<_>) = arms.into_iter().partition(|arm| ends_in_literal(arm));
+    let (literals, others): (Vec<_>, Vec<_>) =
+        arms.into_iter().partition(|arm| ends_in_literal(arm));
     !literals.is_empty() && others.iter().any(|arm| !super::exits::diverges(arm))
 }
 
 /// Whether `expr` takes its type from its context, or is plainly no number, and so is not converted.
 fn stays_as_it_is(expr: &Expr) -> bool {
-    const INFERRED: &str = "collect into try_into parse sum product default from_fn from_iter zeroed";
+    const INFERRED: &str =
+        "collect into try_into parse sum product default from_fn from_iter zeroed";
     match peel(expr) {
         Expr::Reference(_) | Expr::Closure(_) | Expr::Struct(_) | Expr::Range(_) => true,
-        Expr::MethodCall(call) if listed(&call.method, "unwrap expect") => stays_as_it_is(&call.receiver),
+        Expr::MethodCall(call) if listed(&call.method, "unwrap expect") => {
+            stays_as_it_is(&call.receiver)
+        }
         Expr::MethodCall(call) => call.turbofish.is_none() && listed(&call.method, INFERRED),
-        Expr::Call(call) => matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| listed(&last.ident, "default from_iter zeroed new"))),
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| listed(&last.ident, "default from_iter zeroed new")))
+        }
         other => super::exits::diverges(other),
     }
 }
@@ -71,7 +81,8 @@ impl Rewriter {
             }
             Expr::Array(array) => {
                 let mark = self.mark();
-                let parts: Vec<_> = array.elems.iter().map(|part| self.converted(part, function)).collect();
+                let parts: Vec<_> =
+                    array.elems.iter().map(|part| self.converted(part, function)).collect();
                 self.refuse_change_after_exit(mark, expr);
                 code!(span => [#(#parts),*])
             }
@@ -84,7 +95,8 @@ impl Rewriter {
     }
 
     pub(super) fn cast(&mut self, operand: &Expr, ty: &Type) -> TokenStream {
-        let (value, span, support) = (self.place(operand, Access::Read), ty.span(), support(ty.span()));
+        let (value, span, support) =
+            (self.place(operand, Access::Read), ty.span(), support(ty.span()));
         if types::scalar(ty).is_some_and(|name| name == "f16") {
             code!(span => ::shpix::prelude::Vector::cast::<#ty>(#support::IntoPixel::into_pixel(#value)))
         } else if is_literal(operand) {
@@ -99,9 +111,13 @@ impl Rewriter {
         let (span, support) = (array.span(), support(array.span()));
         let mut elements: Vec<_> = array.elems.iter().map(|element| self.expr(element)).collect();
         let first = array.elems.iter().position(|element| !is_literal(element));
-        let Some(first) = first.filter(|_| array.elems.iter().any(is_literal)) else { return quote_spanned!(span=> [#(#elements),*]) };
+        let Some(first) = first.filter(|_| array.elems.iter().any(is_literal)) else {
+            return quote_spanned!(span=> [#(#elements),*]);
+        };
         let value = std::mem::replace(&mut elements[first], code!(span => first));
-        for (element, _) in elements.iter_mut().zip(&array.elems).filter(|(_, written)| is_literal(written)) {
+        for (element, _) in
+            elements.iter_mut().zip(&array.elems).filter(|(_, written)| is_literal(written))
+        {
             *element = code!(span => #support::Probe((#element, &first)).beside());
         }
         code!(span => match #value { first => [#(#elements),*] })

@@ -15,7 +15,9 @@ use crate::tokens::{any_word, code, listed, peel, support};
 #[derive(Clone, PartialEq)]
 pub enum Kind {
     /// `lifts` if the declared result needs host numbers converted.
-    Function { lifts: bool },
+    Function {
+        lifts: bool,
+    },
     Block,
     Break,
     Continue,
@@ -39,7 +41,13 @@ impl Rewriter {
         self.names += 1;
         let variable = format_ident!("label{}", self.names, span = Span::mixed_site());
         let name = label.map(|label| label.name.ident.clone());
-        self.targets.push(Target { kind, name, variable, bindings: self.bindings.len(), used: false });
+        self.targets.push(Target {
+            kind,
+            name,
+            variable,
+            bindings: self.bindings.len(),
+            used: false,
+        });
     }
 
     pub(super) fn close_target(&mut self) -> Target {
@@ -61,13 +69,24 @@ impl Rewriter {
     }
 
     /// An `Option` of what `body` gives, which is `None` if an exit leaves it.
-    pub(super) fn region(&mut self, span: Span, body: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+    pub(super) fn region(
+        &mut self,
+        span: Span,
+        body: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
         self.names += 1;
-        self.landings.push(Landing(Lifetime::new(&format!("'region{}", self.names), Span::mixed_site()), false));
+        self.landings.push(Landing(
+            Lifetime::new(&format!("'region{}", self.names), Span::mixed_site()),
+            false,
+        ));
         let scope = self.bindings.len();
         let body = body(self);
         self.bindings.truncate(scope);
-        let label = self.landings.pop().filter(|landing| landing.1).map(|Landing(label, _)| quote!(#label:));
+        let label = self
+            .landings
+            .pop()
+            .filter(|landing| landing.1)
+            .map(|Landing(label, _)| quote!(#label:));
         code!(span => #label { ::core::option::Option::Some(#body) })
     }
 
@@ -95,35 +114,62 @@ impl Rewriter {
             Expr::Return(each) => (None, each.expr.as_deref()),
             _ => (None, None),
         };
-        let function = self.targets.iter().rposition(|target| matches!(target.kind, Kind::Function { .. })).unwrap_or(0);
+        let function = self
+            .targets
+            .iter()
+            .rposition(|target| matches!(target.kind, Kind::Function { .. }))
+            .unwrap_or(0);
         let fits = |target: &Target| {
             let named = label.is_none_or(|label| target.name.as_ref() == Some(&label.ident));
             match expr {
                 Expr::Return(_) => matches!(target.kind, Kind::Function { .. }),
                 Expr::Continue(_) => named && target.kind == Kind::Continue,
-                _ => named && (target.kind == Kind::Break || (target.kind == Kind::Block && label.is_some())),
+                _ => {
+                    named
+                        && (target.kind == Kind::Break
+                            || (target.kind == Kind::Block && label.is_some()))
+                }
             }
         };
-        let Some(index) = self.targets[function..].iter().rposition(fits).map(|index| function + index) else {
-            self.error(expr, if label.is_some() { "no enclosing loop has this label" } else { "this is not inside a loop" });
+        let Some(index) =
+            self.targets[function..].iter().rposition(fits).map(|index| function + index)
+        else {
+            self.error(
+                expr,
+                if label.is_some() {
+                    "no enclosing loop has this label"
+                } else {
+                    "this is not inside a loop"
+                },
+            );
             return quote!();
         };
 
         let (mark, span) = (self.mark(), expr.span());
         let value = match value {
-            Some(value) if self.targets[index].kind == (Kind::Function { lifts: true }) => self.lifted(value),
+            Some(value) if self.targets[index].kind == (Kind::Function { lifts: true }) => {
+                self.lifted(value)
+            }
             Some(value) => self.expr(value),
             None => code!(span => ()),
         };
         self.exits.push(index);
         self.targets[index].used = true;
-        let (jump, variable, support) = (self.jump(mark, span), &self.targets[index].variable, support(span));
+        let (jump, variable, support) =
+            (self.jump(mark, span), &self.targets[index].variable, support(span));
         code!(span => { let value = #support::Probe(#value).carried(); #variable.exit(value); #jump })
     }
 
     /// The body of a function or closure, which is the target of its `return`s.
-    pub fn function_body(&mut self, body: &Expr, result: Option<&Type>, lifts: bool) -> TokenStream {
-        let value = |this: &mut Self| if lifts && !diverges(body) { this.lifted(body) } else { this.expr(body) };
+    pub fn function_body(
+        &mut self,
+        body: &Expr,
+        result: Option<&Type>,
+        lifts: bool,
+    ) -> TokenStream {
+        let value = |this: &mut Self| {
+            if lifts && !diverges(body) { this.lifted(body) } else { this.expr(body) }
+        };
         let outer_landings = std::mem::take(&mut self.landings);
         self.open_target(Kind::Function { lifts }, None);
         if outer_landings.is_empty() && self.targets.len() == 1 {
@@ -132,9 +178,12 @@ impl Rewriter {
         }
         let span = body.span();
         let tokens = if any_word(body, |word| word == "return") {
-            let result = result.filter(|result| !any_word(result, |word| word == "impl")).map_or(quote!(_), |result| quote!(#result));
+            let result = result
+                .filter(|result| !any_word(result, |word| word == "impl"))
+                .map_or(quote!(_), |result| quote!(#result));
             let last = self.last_value(body, value);
-            let (variable, support) = (&self.targets[self.targets.len() - 1].variable, support(span));
+            let (variable, support) =
+                (&self.targets[self.targets.len() - 1].variable, support(span));
             code!(span => { let mut #variable = #support::Label::<#result>::open(); let last = #last; #variable.finish(last) })
         } else {
             value(self)
@@ -145,7 +194,11 @@ impl Rewriter {
     }
 
     /// What the pixels that take no exit from `body` bring to its label.
-    pub(super) fn last_value(&mut self, body: &Expr, value: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+    pub(super) fn last_value(
+        &mut self,
+        body: &Expr,
+        value: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
         let (span, support) = (body.span(), support(body.span()));
         if diverges(body) {
             let region = self.region(span, value);
@@ -159,16 +212,29 @@ impl Rewriter {
     }
 
     /// An `Option` of `body`, which runs for the pixels that took none of the exits since `exits`.
-    pub(super) fn guarded(&mut self, exits: Mark, span: Span, body: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
-        let private_from = self.innermost_left(exits).map_or(usize::MAX, |target| self.targets[target].bindings);
+    pub(super) fn guarded(
+        &mut self,
+        exits: Mark,
+        span: Span,
+        body: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
+        let private_from =
+            self.innermost_left(exits).map_or(usize::MAX, |target| self.targets[target].bindings);
         let mark = self.mark();
         let body = body(self);
         self.guard(mark, private_from, span, body)
     }
 
     /// Puts a guard around `body`, an `Option` that was rewritten since `mark`.
-    pub(super) fn guard(&mut self, mark: Mark, private_from: usize, span: Span, body: TokenStream) -> TokenStream {
-        let (Slots { declare, checks, list, decide }, support) = (self.slots(mark, private_from), support(span));
+    pub(super) fn guard(
+        &mut self,
+        mark: Mark,
+        private_from: usize,
+        span: Span,
+        body: TokenStream,
+    ) -> TokenStream {
+        let (Slots { declare, checks, list, decide }, support) =
+            (self.slots(mark, private_from), support(span));
         code!(span => {
             let mut guard = #support::Guard::open();
             #declare
@@ -196,7 +262,10 @@ pub fn diverges(expr: &Expr) -> bool {
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
         Expr::Macro(each) => panics(&each.mac),
         Expr::Block(each) => each.label.is_none() && block_diverges(&each.block),
-        Expr::If(each) => block_diverges(&each.then_branch) && each.else_branch.as_ref().is_some_and(|(_, arm)| diverges(arm)),
+        Expr::If(each) => {
+            block_diverges(&each.then_branch)
+                && each.else_branch.as_ref().is_some_and(|(_, arm)| diverges(arm))
+        }
         Expr::Match(each) => each.arms.iter().all(|arm| diverges(&arm.body)),
         Expr::Loop(each) => !breaks(each),
         _ => false,
@@ -221,9 +290,11 @@ fn breaks(each: &syn::ExprLoop) -> bool {
     impl syn::visit::Visit<'_> for Search<'_> {
         fn visit_expr(&mut self, expr: &Expr) {
             if let Expr::Break(exit) = expr {
-                self.2 |= exit.label.as_ref().map_or(self.1 == 0, |label| Some(&label.ident) == self.0);
+                self.2 |=
+                    exit.label.as_ref().map_or(self.1 == 0, |label| Some(&label.ident) == self.0);
             }
-            let nests = usize::from(matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)));
+            let nests =
+                usize::from(matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)));
             self.1 += nests;
             syn::visit::visit_expr(self, expr);
             self.1 -= nests;

@@ -26,7 +26,10 @@ impl Rewriter {
     pub(super) fn while_loop(&mut self, each: &ExprWhile, host: bool) -> TokenStream {
         let (label, condition, body) = (&each.label, &each.cond, &each.body);
         let span = hidden(each.while_token.span);
-        let test = syn::ExprIf { cond: condition.clone(), ..parse_quote_spanned!(span=> if true #body else { break }) };
+        let test = syn::ExprIf {
+            cond: condition.clone(),
+            ..parse_quote_spanned!(span=> if true #body else { break })
+        };
         let mut plain: ExprLoop = parse_quote_spanned!(span=> #label loop {});
         plain.body.stmts.push(syn::Stmt::Expr(Expr::If(test), None));
         self.plain_loop(&plain, host || binds(condition))
@@ -36,7 +39,8 @@ impl Rewriter {
         let (mark, span) = (self.mark(), each.loop_token.span);
         let iteration = self.iteration(each.label.as_ref(), &each.body);
         let repeated = if host {
-            let (step, support) = (self.guard(mark, usize::MAX, span, iteration.tokens.clone()), support(span));
+            let (step, support) =
+                (self.guard(mark, usize::MAX, span, iteration.tokens.clone()), support(span));
             code!(span => while (#step).is_some() && !#support::gives_up() {})
         } else {
             self.recorded(mark, span, &iteration, false)
@@ -45,12 +49,16 @@ impl Rewriter {
             let jump = self.jump(mark, span);
             return code!(span => { #repeated #jump });
         };
-        let (value, support) = (self.or_jump(mark, span, code!(span => #label.close(::core::option::Option::None))), support(span));
+        let (value, support) = (
+            self.or_jump(mark, span, code!(span => #label.close(::core::option::Option::None))),
+            support(span),
+        );
         code!(span => { let mut #label = #support::Label::open(); #repeated #value })
     }
 
     pub(super) fn for_loop(&mut self, each: &ExprForLoop, host: bool) -> TokenStream {
-        let (start, span, support) = (self.mark(), each.for_token.span, support(each.for_token.span));
+        let (start, span, support) =
+            (self.mark(), each.for_token.span, support(each.for_token.span));
         let counter = if host { None } else { self.counter(&each.expr) };
         let source = counter.clone().unwrap_or_else(|| self.expr(&each.expr));
         let effect = self.iterator_effect(start, &each.expr);
@@ -68,7 +76,12 @@ impl Rewriter {
         let repeated = if counter.is_some() {
             let tokens = &iteration.tokens;
             let tokens = code!(span => { let #pattern = counter.current; #variables #tokens });
-            let recorded = self.recorded(mark, span, &Iteration { tokens, break_label: None, ends_early: false }, true);
+            let recorded = self.recorded(
+                mark,
+                span,
+                &Iteration { tokens, break_label: None, ends_early: false },
+                true,
+            );
             code!(span => let mut counter = #source; #recorded)
         } else if iteration.ends_early {
             let step = self.guard(inside, mark.bindings, span, iteration.tokens.clone());
@@ -88,7 +101,10 @@ impl Rewriter {
         self.bindings.truncate(mark.bindings);
 
         let (open, last) = match &iteration.break_label {
-            Some(label) => (code!(span => let mut #label = #support::Label::<()>::open();), code!(span => #label.close(last.map(|()| #support::Probe(()).carried())))),
+            Some(label) => (
+                code!(span => let mut #label = #support::Label::<()>::open();),
+                code!(span => #label.close(last.map(|()| #support::Probe(()).carried()))),
+            ),
             None => (quote!(), code!(span => last)),
         };
         let value = self.or_jump(mark, span, last);
@@ -111,13 +127,25 @@ impl Rewriter {
         } else {
             code!(span => { let last: ::core::option::Option<()> = #region; last })
         };
-        Iteration { tokens, ends_early: end.used || self.leaves(mark), break_label: end.used.then_some(end.variable) }
+        Iteration {
+            tokens,
+            ends_early: end.used || self.leaves(mark),
+            break_label: end.used.then_some(end.variable),
+        }
     }
 
     /// Statements that record a loop. If it is `counted`, a variable `counter` controls it.
-    fn recorded(&mut self, mark: Mark, span: Span, iteration: &Iteration, counted: bool) -> TokenStream {
-        let (Slots { declare, checks, mut list, decide }, support) = (self.slots(mark, usize::MAX), support(span));
-        let (mut enter, mut more) = (quote!(::core::option::Option::None), quote!(::core::option::Option::None));
+    fn recorded(
+        &mut self,
+        mark: Mark,
+        span: Span,
+        iteration: &Iteration,
+        counted: bool,
+    ) -> TokenStream {
+        let (Slots { declare, checks, mut list, decide }, support) =
+            (self.slots(mark, usize::MAX), support(span));
+        let (mut enter, mut more) =
+            (quote!(::core::option::Option::None), quote!(::core::option::Option::None));
         if counted {
             list.extend(code!(span => counter.slot()));
             (enter, more) = (code!(span => counter.not_empty()), code!(span => counter.advance()));
@@ -141,16 +169,23 @@ impl Rewriter {
         match peel(range) {
             Expr::Range(range) => {
                 let first = self.place(range.start.as_deref()?, Access::Read);
-                let Some(end) = &range.end else { return Some(code!(span => #support::Counter::endless(#first))) };
+                let Some(end) = &range.end else {
+                    return Some(code!(span => #support::Counter::endless(#first)));
+                };
                 let end = self.place(end, Access::Read);
                 Some(match range.limits {
-                    RangeLimits::HalfOpen(_) => code!(span => #support::Counter::exclusive(#first, #end)),
-                    RangeLimits::Closed(_) => code!(span => #support::Counter::inclusive(#first, #end)),
+                    RangeLimits::HalfOpen(_) => {
+                        code!(span => #support::Counter::exclusive(#first, #end))
+                    }
+                    RangeLimits::Closed(_) => {
+                        code!(span => #support::Counter::inclusive(#first, #end))
+                    }
                 })
             }
             Expr::MethodCall(call) if call.method == "rev" || call.method == "step_by" => {
                 let (inner, method) = (self.counter(&call.receiver)?, &call.method);
-                let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
+                let arguments: Vec<_> =
+                    call.args.iter().map(|argument| self.expr(argument)).collect();
                 Some(code!(span => #inner.#method(#(#arguments),*)))
             }
             _ => None,
@@ -160,11 +195,15 @@ impl Rewriter {
     /// A `bool` that says whether advancing `iterator`, rewritten since `mark`, changes a variable.
     fn iterator_effect(&self, mark: Mark, iterator: &Expr) -> TokenStream {
         let has_closure = crate::tokens::any_token(iterator, &mut |token| token.to_string() == "|");
-        let written = self.uses[mark.uses..].iter().filter(|each| each.index < mark.bindings && each.access == Access::Write);
-        if any_word(iterator, |word| word == "by_ref") || (has_closure && written.clone().next().is_some()) {
+        let written = self.uses[mark.uses..]
+            .iter()
+            .filter(|each| each.index < mark.bindings && each.access == Access::Write);
+        if any_word(iterator, |word| word == "by_ref")
+            || (has_closure && written.clone().next().is_some())
+        {
             return quote!(true);
         }
         let (names, support) = (written.map(|each| &each.name), support(iterator.span()));
-        code!(iterator.span() => false #(|| #support::Probe(&#names).is_iterator())*)
+        code!(iterator.span() => false #(|| #support::Probe(&#names).advances())*)
     }
 }

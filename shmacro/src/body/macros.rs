@@ -35,14 +35,22 @@ impl Rewriter {
                 false
             });
             for word in given {
-                let changes = name != "debug" && self.find(&word).is_some_and(|at| self.bindings[at].mutable);
-                self.place(&syn::parse_quote!(#word), if changes { Access::Write } else { Access::Value });
+                let changes =
+                    name != "debug" && self.find(&word).is_some_and(|at| self.bindings[at].mutable);
+                self.place(
+                    &syn::parse_quote!(#word),
+                    if changes { Access::Write } else { Access::Value },
+                );
             }
         }
-        if let Ok(mut arguments) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
+        if let Ok(mut arguments) =
+            call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
+        {
             arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             call.tokens = arguments.into_token_stream();
-        } else if let Ok(mut pair) = call.parse_body_with(Punctuated::<Expr, Token![;]>::parse_separated_nonempty) {
+        } else if let Ok(mut pair) =
+            call.parse_body_with(Punctuated::<Expr, Token![;]>::parse_separated_nonempty)
+        {
             pair.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             call.tokens = pair.into_token_stream();
         }
@@ -54,7 +62,11 @@ fn matches_as_match(input: ParseStream<'_>) -> syn::Result<Expr> {
     let span = hidden(input.span());
     let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
     let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.map(|guard| quote!(if #guard));
+    let guard = input
+        .parse::<Option<Token![if]>>()?
+        .map(|_| input.parse::<Expr>())
+        .transpose()?
+        .map(|guard| quote!(if #guard));
     input.parse::<Option<Token![,]>>()?;
     Ok(parse_quote_spanned!(span=> match (#value) { #pattern #guard => true, _ => false }))
 }

@@ -37,7 +37,8 @@ impl Rewriter {
         };
         let guarded = each.arms.iter().any(|arm| split_guard(arm).1.is_some());
         let lowered: Option<Vec<Lowered>> = each.arms.iter().map(lower).collect();
-        let Some(lowered) = lowered.filter(|arms| guarded || arms.iter().any(|arm| arm.numeric)) else {
+        let Some(lowered) = lowered.filter(|arms| guarded || arms.iter().any(|arm| arm.numeric))
+        else {
             return self.host_match(each);
         };
 
@@ -47,7 +48,9 @@ impl Rewriter {
             let body: Expr = parse_quote_spanned!(span=> { #bindings #body });
             let guard = split_guard(arm).1.map(|guard| code!(span => && { #bindings #guard }));
             chain = Some(match chain {
-                Some(rest) => parse_quote_spanned!(span=> if true #(& (#tests))* #guard #body else #rest),
+                Some(rest) => {
+                    parse_quote_spanned!(span=> if true #(& (#tests))* #guard #body else #rest)
+                }
                 None => body,
             });
         }
@@ -94,7 +97,8 @@ impl Rewriter {
                 if position < last {
                     body = code!(span => ::core::result::Result::Ok(#body));
                 }
-                body = (0..position).fold(body, |body, _| code!(span => ::core::result::Result::Err(#body)));
+                body = (0..position)
+                    .fold(body, |body, _| code!(span => ::core::result::Result::Err(#body)));
                 position += 1;
             }
             let attributes = &arm.attrs;
@@ -118,15 +122,26 @@ impl Lowered {
         match pattern {
             Pat::Wild(_) => {}
             Pat::Paren(inner) => self.add(&inner.pat, value)?,
-            Pat::Lit(literal) if matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_)) => self.equals(pattern, value),
-            Pat::Path(path) if types::is_scalar(&path.path.segments.first()?.ident) => self.equals(pattern, value),
+            Pat::Lit(literal)
+                if matches!(
+                    literal.lit,
+                    Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_)
+                ) =>
+            {
+                self.equals(pattern, value)
+            }
+            Pat::Path(path) if types::is_scalar(&path.path.segments.first()?.ident) => {
+                self.equals(pattern, value)
+            }
             Pat::Ident(name) if name.ident.to_string().starts_with(char::is_uppercase) => {
                 let name = name.ident.to_string();
                 (name == name.to_uppercase()).then(|| self.equals(pattern, value))?;
             }
             Pat::Ident(binding) if binding.by_ref.is_none() => {
                 let (mutability, name) = (binding.mutability, &binding.ident);
-                self.bindings.extend(code!(span => #[allow(unused_variables)] let #mutability #name = #value;));
+                self.bindings.extend(
+                    code!(span => #[allow(unused_variables)] let #mutability #name = #value;),
+                );
                 if let Some((_, inner)) = &binding.subpat {
                     self.add(inner, value)?;
                 }
@@ -134,7 +149,11 @@ impl Lowered {
             Pat::Range(range) => {
                 let is_text = |bound: &Expr| matches!(bound, Expr::Lit(literal) if matches!(literal.lit, Lit::Char(_)));
                 (!range.start.iter().chain(&range.end).any(|bound| is_text(bound))).then_some(())?;
-                let below = if matches!(range.limits, RangeLimits::Closed(_)) { code!(span => <=) } else { code!(span => <) };
+                let below = if matches!(range.limits, RangeLimits::Closed(_)) {
+                    code!(span => <=)
+                } else {
+                    code!(span => <)
+                };
                 self.tests.extend(range.start.iter().map(|start| code!(span => #value >= #start)));
                 self.tests.extend(range.end.iter().map(|end| code!(span => #value #below #end)));
                 self.numeric = true;
@@ -154,7 +173,9 @@ impl Lowered {
                 let index = syn::Index::from(index);
                 code!(span => #value.#index)
             })?,
-            Pat::Slice(array) => self.parts(array.elems.iter().collect(), |index| code!(span => #value[#index]))?,
+            Pat::Slice(array) => {
+                self.parts(array.elems.iter().collect(), |index| code!(span => #value[#index]))?
+            }
             _ => return None,
         }
         Some(())
@@ -167,6 +188,9 @@ impl Lowered {
 
     fn parts(&mut self, mut parts: Vec<&Pat>, part: impl Fn(usize) -> TokenStream) -> Option<()> {
         parts.pop_if(|last| matches!(last, Pat::Rest(_)));
-        parts.into_iter().enumerate().try_for_each(|(index, pattern)| self.add(pattern, &part(index)))
+        parts
+            .into_iter()
+            .enumerate()
+            .try_for_each(|(index, pattern)| self.add(pattern, &part(index)))
     }
 }

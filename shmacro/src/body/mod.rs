@@ -56,7 +56,12 @@ impl Rewriter {
     }
 
     fn mark(&self) -> Mark {
-        Mark { bindings: self.bindings.len(), targets: self.targets.len(), uses: self.uses.len(), exits: self.exits.len() }
+        Mark {
+            bindings: self.bindings.len(),
+            targets: self.targets.len(),
+            uses: self.uses.len(),
+            exits: self.exits.len(),
+        }
     }
 
     /// The rewritten form of `expr`, which can stand wherever an operand can.
@@ -68,7 +73,8 @@ impl Rewriter {
 
     /// The replacement for `expr`, or `None` if only its parts need rewriting.
     fn rewrite(&mut self, expr: &mut Expr) -> Option<TokenStream> {
-        let host = attributes(expr).and_then(|attributes| take_attribute(attributes, "host")).is_some();
+        let host =
+            attributes(expr).and_then(|attributes| take_attribute(attributes, "host")).is_some();
         Some(match &*expr {
             Expr::ForLoop(each) => self.for_loop(each, host),
             Expr::While(each) => self.while_loop(each, host),
@@ -101,10 +107,15 @@ impl Rewriter {
     /// Rewrites an expression that evaluates all of its operands.
     fn operation(&mut self, expr: &mut Expr) -> Option<TokenStream> {
         match expr {
-            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => *expr = self.place(expr, Access::Value),
+            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => {
+                *expr = self.place(expr, Access::Value)
+            }
             Expr::Unary(each) => *each.expr = self.place(&each.expr, Access::Read),
             Expr::Reference(each) => {
-                *each.expr = self.place(&each.expr, if each.mutability.is_some() { Access::Write } else { Access::Read });
+                *each.expr = self.place(
+                    &each.expr,
+                    if each.mutability.is_some() { Access::Write } else { Access::Read },
+                );
             }
             Expr::Call(each) => return self.call(each),
             Expr::MethodCall(each) => return self.method_call(each),
@@ -123,7 +134,10 @@ impl Rewriter {
         self.expr(expr);
         self.errors.truncate(errors);
         if self.leaves(mark) {
-            self.error(expr, "`#[host]` code cannot `break`, `continue` or `return` to the pixel code around it");
+            self.error(
+                expr,
+                "`#[host]` code cannot `break`, `continue` or `return` to the pixel code around it",
+            );
         }
         expr.to_token_stream()
     }
@@ -132,7 +146,9 @@ impl Rewriter {
 impl VisitMut for Rewriter {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Some(tokens) = self.rewrite(expr) {
-            *expr = Expr::Verbatim(crate::tokens::code!(syn::spanned::Spanned::span(expr) => (#tokens)));
+            *expr = Expr::Verbatim(
+                crate::tokens::code!(syn::spanned::Spanned::span(expr) => (#tokens)),
+            );
         }
     }
 

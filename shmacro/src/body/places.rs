@@ -32,7 +32,14 @@ impl Rewriter {
                 let name = path.path.get_ident()?.clone();
                 let index = self.find(&name)?;
                 let binding = self.bindings[index].clone();
-                Some(Use { index, binding, name, fields: Vec::new(), behind: Behind::Nothing, access: Access::Read })
+                Some(Use {
+                    index,
+                    binding,
+                    name,
+                    fields: Vec::new(),
+                    behind: Behind::Nothing,
+                    access: Access::Read,
+                })
             }
             Expr::Paren(inner) => self.walk_place(&mut inner.expr, mutable),
             Expr::Group(inner) => self.walk_place(&mut inner.expr, mutable),
@@ -46,7 +53,11 @@ impl Rewriter {
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 let base = self.walk_place(&mut unary.expr, mutable)?;
-                Some(if base.behind == Behind::Nothing { Use { behind: Behind::Pointer, ..base } } else { base })
+                Some(if base.behind == Behind::Nothing {
+                    Use { behind: Behind::Pointer, ..base }
+                } else {
+                    base
+                })
             }
             Expr::Index(each) => {
                 let base = self.walk_place(&mut each.expr, mutable);
@@ -54,7 +65,10 @@ impl Rewriter {
                 *each.index = self.place(&each.index, Access::Read);
                 if !fixed {
                     let (container, index) = (&each.expr, &each.index);
-                    let method = syn::Ident::new(if mutable { "shpix_at_mut" } else { "shpix_at" }, index.span());
+                    let method = syn::Ident::new(
+                        if mutable { "shpix_at_mut" } else { "shpix_at" },
+                        index.span(),
+                    );
                     *expr = Expr::Verbatim(code!(each.span() => (*#container.#method(#index))));
                 }
                 base.map(|base| Use { behind: Behind::Index, ..base })

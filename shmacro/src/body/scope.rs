@@ -84,20 +84,38 @@ impl Rewriter {
 
     /// Whether the parts of `value` may be `&mut`s.
     pub(super) fn alias_of(&self, value: &Expr) -> Alias {
-        let is_alias = |word: &Ident| self.find(word).is_some_and(|at| matches!(self.bindings[at].alias, Alias::Likely | Alias::Yes));
+        let is_alias = |word: &Ident| {
+            self.find(word)
+                .is_some_and(|at| matches!(self.bindings[at].alias, Alias::Likely | Alias::Yes))
+        };
         match peel(value) {
-            Expr::Lit(_) | Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Closure(_) | Expr::Range(_) => Alias::No,
+            Expr::Lit(_)
+            | Expr::Binary(_)
+            | Expr::Unary(_)
+            | Expr::Cast(_)
+            | Expr::Closure(_)
+            | Expr::Range(_) => Alias::No,
             Expr::Reference(reference) if reference.mutability.is_none() => Alias::No,
             Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) => Alias::Unknown,
             Expr::Path(_) if any_word(value, is_alias) => Alias::Likely,
-            _ if any_word(value, |word| word == "mut" || word.to_string().ends_with("_mut")) => Alias::Likely,
+            _ if any_word(value, |word| word == "mut" || word.to_string().ends_with("_mut")) => {
+                Alias::Likely
+            }
             _ => Alias::Unknown,
         }
     }
 
     pub fn bind_self(&mut self, receiver: &Receiver) {
-        let alias = if matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_))) { Alias::Yes } else { Alias::No };
-        self.push_binding(Ident::new("self", receiver.self_token.span), receiver.mutability.is_some(), alias);
+        let alias = if matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_))) {
+            Alias::Yes
+        } else {
+            Alias::No
+        };
+        self.push_binding(
+            Ident::new("self", receiver.self_token.span),
+            receiver.mutability.is_some(),
+            alias,
+        );
     }
 
     pub fn bind_parameter(&mut self, pattern: &Pat, ty: &Type) {
@@ -105,7 +123,14 @@ impl Rewriter {
     }
 
     fn push_binding(&mut self, name: Ident, mutable: bool, alias: Alias) {
-        self.bindings.push(Binding { name, mutable, alias, deferred: false, is_closure: false, lifted_parameters: Vec::new() });
+        self.bindings.push(Binding {
+            name,
+            mutable,
+            alias,
+            deferred: false,
+            is_closure: false,
+            lifted_parameters: Vec::new(),
+        });
     }
 
     /// Brings the variables of `pattern` into scope, leaving their types alone.
@@ -118,7 +143,8 @@ impl Rewriter {
     pub(super) fn bind(&mut self, pattern: &mut Pat, alias: Alias) -> TokenStream {
         let whole = matches!(pattern, Pat::Ident(_));
         let alias = if alias == Alias::Yes && !whole { Alias::Likely } else { alias };
-        let mut binder = Binder { rewriter: self, alias, statements: TokenStream::new(), seen: Vec::new() };
+        let mut binder =
+            Binder { rewriter: self, alias, statements: TokenStream::new(), seen: Vec::new() };
         binder.visit_pat_mut(pattern);
         binder.statements
     }
@@ -139,7 +165,11 @@ impl VisitMut for Binder<'_> {
         let mutability = if pattern.by_ref.is_none() { pattern.mutability.take() } else { None };
         let is_constant = name.to_string().starts_with(char::is_uppercase) && mutability.is_none();
         if !is_constant && !self.seen.contains(&name) {
-            self.rewriter.push_binding(name.clone(), mutability.is_some(), if borrows_mutably { Alias::Yes } else { self.alias });
+            self.rewriter.push_binding(
+                name.clone(),
+                mutability.is_some(),
+                if borrows_mutably { Alias::Yes } else { self.alias },
+            );
             if mutability.is_some() {
                 let support = support(name.span());
                 self.statements.extend(code!(name.span() => let #mutability #name = #support::Probe(#name).variable();));

@@ -23,23 +23,35 @@ impl Rewriter {
     /// The variables that the code since `mark` may change. Those from position `private_from` in
     /// the scope are never seen again by a pixel that skips the region.
     pub(super) fn slots(&self, mark: Mark, private_from: usize) -> Slots {
-        let mut slots = Slots { declare: quote!(), checks: quote!(), list: quote!(), decide: quote!() };
+        let mut slots =
+            Slots { declare: quote!(), checks: quote!(), list: quote!(), decide: quote!() };
         let uses = self.uses[mark.uses..].iter().filter(|each| each.index < mark.bindings);
         for (number, each) in outermost(uses).iter().enumerate() {
             let (name, fields, span) = (&each.name, &each.fields, each.name.span());
-            let (place, text, support) = (quote!(#name #(.#fields)*), name.to_string(), support(span));
-            let owned = each.binding.mutable && matches!(each.binding.alias, Alias::No | Alias::Unknown);
-            let private = owned && each.index >= private_from && each.behind != Behind::Pointer && !each.binding.is_closure;
+            let (place, text, support) =
+                (quote!(#name #(.#fields)*), name.to_string(), support(span));
+            let owned =
+                each.binding.mutable && matches!(each.binding.alias, Alias::No | Alias::Unknown);
+            let private = owned
+                && each.index >= private_from
+                && each.behind != Behind::Pointer
+                && !each.binding.is_closure;
             match access(each, &place).filter(|_| !private) {
                 Some(access) => {
                     let kind = format_ident!("kind{number}", span = Span::mixed_site());
                     slots.declare.extend(code!(span => let #kind = #support::Kind::UNDECIDED;));
                     // This call has the user's own span, so that an error names the user's line.
-                    slots.list.extend(quote_spanned!(span=> #support::slot(&#kind, #access, #text),));
-                    slots.decide.extend(code!(span => if false { #support::Probe(#access).decide(&#kind); }));
+                    slots
+                        .list
+                        .extend(quote_spanned!(span=> #support::slot(&#kind, #access, #text),));
+                    slots.decide.extend(
+                        code!(span => if false { #support::Probe(#access).decide(&#kind); }),
+                    );
                 }
                 None if each.binding.alias == Alias::No || private => {}
-                None => slots.checks.extend(quote_spanned!(span=> #support::Probe(&#place).check(#text);)),
+                None => slots
+                    .checks
+                    .extend(quote_spanned!(span=> #support::Probe(&#place).check(#text);)),
             }
         }
         slots
@@ -47,7 +59,11 @@ impl Rewriter {
 
     /// Whether the code since `mark` may change an outer variable.
     pub(super) fn changes_outer(&self, mark: Mark) -> bool {
-        self.uses[mark.uses..].iter().any(|each| each.index < mark.bindings && access(each, &quote!()).is_some() && each.access > Access::Value)
+        self.uses[mark.uses..].iter().any(|each| {
+            each.index < mark.bindings
+                && access(each, &quote!()).is_some()
+                && each.access > Access::Value
+        })
     }
 }
 
@@ -63,7 +79,9 @@ fn access(each: &Use, place: &TokenStream) -> Option<TokenStream> {
         (Access::Write, _) if through_binding => code!(span => #place.shpix_reborrow()),
         (Access::Write, _) if !binding.mutable && binding.alias == Alias::No => return None,
         (Access::Write, _) => code!(span => &mut #place),
-        (Access::Receiver, _) if binding.mutable || binding.alias == Alias::Yes => code!(span => #place.shpix_receiver()),
+        (Access::Receiver, _) if binding.mutable || binding.alias == Alias::Yes => {
+            code!(span => #place.shpix_receiver())
+        }
         _ if binding.alias == Alias::Yes => code!(span => #place.shpix_reborrow()),
         _ if may_be_alias => code!(span => #name.shpix_reborrow()),
         _ => return None,
@@ -74,20 +92,36 @@ fn access(each: &Use, place: &TokenStream) -> Option<TokenStream> {
 fn outermost<'a>(uses: impl Iterator<Item = &'a Use>) -> Vec<Use> {
     let mut uses: Vec<Use> = uses.cloned().collect();
     for each in &mut uses {
-        if each.binding.alias == Alias::Likely && each.access < Access::Write && !each.binding.mutable {
+        if each.binding.alias == Alias::Likely
+            && each.access < Access::Write
+            && !each.binding.mutable
+        {
             each.fields.clear();
         }
     }
     uses.sort_by_key(|each| each.fields.len());
     let mut kept: Vec<Use> = Vec::new();
     for each in uses {
-        match kept.iter_mut().find(|outer| outer.index == each.index && each.fields.starts_with(&outer.fields)) {
+        match kept
+            .iter_mut()
+            .find(|outer| outer.index == each.index && each.fields.starts_with(&outer.fields))
+        {
             Some(outer) if each.access > outer.access => {
-                let behind = if each.fields.len() > outer.fields.len() { Behind::Index } else { each.behind };
+                let behind = if each.fields.len() > outer.fields.len() {
+                    Behind::Index
+                } else {
+                    each.behind
+                };
                 *outer = Use { fields: std::mem::take(&mut outer.fields), behind, ..each };
             }
             // `r = other` needs all of `r`, which covers `*r`.
-            Some(outer) if each.access == Access::Write && each.behind == Behind::Nothing && each.fields == outer.fields => *outer = each,
+            Some(outer)
+                if each.access == Access::Write
+                    && each.behind == Behind::Nothing
+                    && each.fields == outer.fields =>
+            {
+                *outer = each
+            }
             Some(_) => {}
             None => kept.push(each),
         }

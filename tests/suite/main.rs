@@ -1,0 +1,19 @@
+//! The integration tests. They share one binary, because each would link LLVM.
+
+mod algebra;
+mod backends;
+mod binding;
+mod control_flow;
+mod harness;
+mod operations;
+mod resources;
+mod staging;
+mod storage;
+mod textures;
+mod transformer;
+
+/// Mistakes that do not compile, each with the message in its `.stderr` file.
+#[test]
+fn compile_errors() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}

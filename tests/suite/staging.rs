@@ -1,0 +1,226 @@
+//! What runs at build time, and the changes that cannot follow a per-pixel condition.
+
+use std::cell::Cell;
+
+use shpix::prelude::*;
+
+use crate::harness::*;
+
+/// Declares tests whose programs must fail to build, on the line that is marked `here!`.
+macro_rules! refused {
+    ($($name:ident: $message:literal { $($function:tt)* })*) => {$(
+        #[test]
+        fn $name() {
+            pixel_program! { $($function)* }
+            let (message, line) = build_error(&body::program());
+            assert!(message.contains($message), "{message}");
+            let source = include_str!("staging.rs").lines().nth(line as usize - 1).unwrap();
+            assert!(source.ends_with("// Here."), "the error is at: {source}");
+        }
+    )*};
+}
+
+refused! {
+    pushing_a_host_number: "`list` is a host value" {
+        fn body(p: f32) -> f32 {
+            let mut list = Vec::new();
+            if p > 0.5 {
+                list.push(1.0f32); // Here.
+            }
+            p * list.len() as f32
+        }
+    }
+    pushing_a_pixel_value: "`list` changes in a way that cannot follow" {
+        fn body(p: f32) -> f32 {
+            let mut list = vec![p];
+            if p > 0.5 {
+                list.push(p); // Here.
+            }
+            list[0]
+        }
+    }
+    pushing_in_a_run_time_loop: "mark the loop `#[host]`" {
+        fn body(p: f32) -> f32 {
+            let mut list = Vec::new();
+            for _ in 0..3 {
+                list.push(p); // Here.
+            }
+            list[0]
+        }
+    }
+    pushing_after_a_per_pixel_break: "`seen` is a host value" {
+        fn body(p: f32) -> f32 {
+            let mut seen = Vec::new();
+            for limit in [0.2f32, 0.4] {
+                if p < limit {
+                    break;
+                }
+                seen.push(limit); // Here.
+            }
+            p * seen.len() as f32
+        }
+    }
+    pushing_through_a_reference: "`alias` is a host value" {
+        fn body(p: f32) -> f32 {
+            let mut list = vec![1];
+            let alias = &mut list;
+            if p > 0.5 {
+                alias.push(2); // Here.
+            }
+            p
+        }
+    }
+    swapping_host_values: "`a` is a host value" {
+        fn body(p: f32) -> f32 {
+            let (mut a, mut b) = ("one", "three");
+            if p > 0.5 {
+                std::mem::swap(&mut a, &mut b); // Here.
+            }
+            p * (a.len() - b.len()) as f32
+        }
+    }
+    advancing_an_iterator: "`taps` is a host value" {
+        fn body(p: f32) -> f32 {
+            let mut taps = [1.0f32, 2.0].into_iter();
+            if p > 0.5 {
+                taps.next(); // Here.
+            }
+            p * taps.next().unwrap_or(0.0)
+        }
+    }
+    advancing_an_iterator_past_a_break: "iterator changes a variable" {
+        fn body(p: f32) -> f32 {
+            let mut taps = [1.0f32, 2.0, 3.0].into_iter();
+            for tap in taps.by_ref() { if p < tap { break; } } // Here.
+            p * taps.next().unwrap_or(0.0)
+        }
+    }
+    calling_a_closure_that_changes_its_capture: "`bump` is a host value" {
+        fn body(p: f32) -> f32 {
+            let mut total = p;
+            let mut bump = || total += 1.0;
+            if p > 0.5 {
+                bump(); // Here.
+            }
+            total
+        }
+    }
+    changing_a_host_variable: "`count` is a host value" {
+        fn body(p: f32) -> f32 {
+            #[host]
+            let mut count = 0.0f32;
+            if p > 0.5 {
+                count += 1.0; // Here.
+            }
+            p * count
+        }
+    }
+    moving_a_reference: "`target` changes in a way that cannot follow" {
+        fn body(p: f32) -> f32 {
+            let (mut a, mut b) = (p, p);
+            let (mut target, mut other) = (&mut a, &mut b);
+            if p > 0.5 {
+                std::mem::swap(&mut target, &mut other); // Here.
+            }
+            *target = 0.0;
+            a + b
+        }
+    }
+    a_reference_that_syntax_does_not_show: "`hidden` may hold a mutable borrow" {
+        fn clear(value: &mut f32) {
+            *value = 0.0;
+        }
+        fn body(p: f32) -> f32 {
+            let mut value = p;
+            Some(&mut value).into_iter().for_each(|hidden| {
+                if p > 0.5 {
+                    clear(hidden); // Here.
+                }
+            });
+            value
+        }
+    }
+    a_value_that_escapes_its_branch: "outside the branch" {
+        fn body(p: f32) -> f32 {
+            let cell = Cell::new(p);
+            if p > 0.5 {
+                cell.set(p * 2.0);
+            }
+            cell.get() + 1.0 // Here.
+        }
+    }
+    a_stage_under_a_condition: "cannot be made under a per-pixel condition" {
+        fn body(p: f32) -> f32 {
+            if p > 0.5 {
+                return stage(|| 1.0).offset(0, 0); // Here.
+            }
+            p
+        }
+    }
+    a_stage_that_captures_a_pixel: "a stage can capture only" {
+        fn body(p: f32, #[uniform] gain: f32) -> f32 {
+            let shared = stage(|| {
+                let fine = gain * 2.0;
+                fine * p // Here.
+            });
+            shared.offset(1, 0)
+        }
+    }
+    blending_integers: "integer texels cannot be blended" {
+        fn body(src: Texture<u8>) -> u8 {
+            src.sample(uv()) // Here.
+        }
+    }
+}
+
+thread_local! {
+    static KEPT: Cell<Val<f32>> = Cell::default();
+}
+
+pixel_program! {
+    fn keep(p: f32) -> f32 {
+        KEPT.replace(p) + p
+    }
+
+    fn by_host_choice(p: f32, #[host] double: bool, #[host] built: &Cell<u32>) -> f32 {
+        let mut terms = Vec::new();
+        for weight in [1.0f32, 0.0, 3.0] {
+            if weight == 0.0 {
+                continue;
+            }
+            if double {
+                terms.push(p * weight);
+            } else {
+                built.set(built.get() + 1);
+            }
+            terms.push(p * weight);
+        }
+        terms.into_iter().sum()
+    }
+
+    fn power(p: f32, #[host] exponent: u32) -> f32 {
+        if exponent == 0 {
+            return 1.0;
+        }
+        p * power(p, exponent - 1)
+    }
+}
+
+#[test]
+fn a_value_cannot_outlive_its_program() {
+    assert!(keep::program().graph().is_ok());
+    assert!(build_error(&keep::program()).0.contains("from outside the program"));
+}
+
+#[test]
+fn host_conditions_build_only_the_arm_taken() {
+    let built = Cell::new(0);
+    let program = by_host_choice::program(true, &built);
+    assert_eq!((map_row::<f32, f32>(&program, &[1.0, 2.0]), built.get()), (vec![8.0, 16.0], 0));
+    assert!(!program.to_string().contains("if"), "{program}");
+}
+
+#[test]
+fn recursion_ends_on_a_host_condition() {
+    assert_eq!(map_row::<f32, f32>(&power::program(5), &[2.0, -1.0]), [32.0, -1.0]);
+}
