@@ -10,10 +10,10 @@ use shcore::{Error, Result};
 
 use super::kernel::Grid;
 use super::version::cuda_version;
-use super::{Allocation, Architecture, Direction, Driver, Module};
+use super::{Allocation, Architecture, Direction, Driver, Module, ptx};
+use crate::failure;
 use crate::machine::{Machine, Optimized};
 use crate::slots::Rows;
-use crate::{Form, failure};
 
 pub struct Cuda {
     context: Arc<CudaContext>,
@@ -75,8 +75,7 @@ impl Driver for Cuda {
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {
-        let ptx = CString::new(module.text(Form::Assembly)?)
-            .map_err(|cause| failure("bad PTX", cause))?;
+        let ptx = CString::new(ptx(&module)?).map_err(|cause| failure("bad PTX", cause))?;
         bind(&self.context)?;
         let (mut handle, mut log) = (null_mut(), [0u8; 4096]);
         let mut options = [

@@ -89,10 +89,23 @@ impl Gpu {
     /// The PTX for `bindings`. It needs no GPU.
     pub fn ptx(bindings: &Bindings<'_>, architecture: Architecture) -> Result<String> {
         let (machine, target) = architecture.target();
-        generate(&Signature::of(bindings).lower(target)?, &machine, false, |module, _| {
-            module.text(Form::Assembly)
-        })
+        generate(&Signature::of(bindings).lower(target)?, &machine, false, |module, _| ptx(&module))
     }
+}
+
+/// The module's PTX, without `neg.s16`: NVIDIA's assembler does not wrap it when the result is widened.
+fn ptx(module: &Optimized<'_, '_>) -> Result<String> {
+    let mend = |line: &str| match line
+        .trim()
+        .strip_prefix("neg.s16")
+        .and_then(|operands| operands.split_once(','))
+    {
+        Some((result, operand)) => {
+            format!("\tnot.b16 {result},{operand}\n\tadd.s16 {result},{result}, 1;\n")
+        }
+        None => format!("{line}\n"),
+    };
+    Ok(module.text(Form::Assembly)?.lines().map(mend).collect())
 }
 
 fn generate<T>(

@@ -16,7 +16,7 @@ pub use methods::{Arithmetic, Integral, Numeric, Real, Vector};
 pub use operand::{Arg, Fits, FloatElement, IntElement, Number, Operand};
 pub use operators::ShiftCount;
 pub use position::{coord, discard, size, uv};
-pub use texture::{Texture, stage, stage_sized};
+pub use texture::*;
 pub use tuple::*;
 pub use val::Val;
 

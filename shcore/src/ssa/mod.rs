@@ -136,6 +136,11 @@ impl Node {
         )
     }
 
+    /// Whether it writes memory, and so runs exactly where and when it stands.
+    pub fn has_effect(self) -> bool {
+        matches!(self, Self::Store(_))
+    }
+
     /// Whether other instructions can use it as an operand.
     pub fn has_result(self) -> bool {
         self.is_pure() || matches!(self, Self::Phi | Self::Carry | Self::Exit)
