@@ -8,6 +8,7 @@ use shbackends::nvptx::{Architecture, Gpu};
 use shbackends::{Backend, Executable, Form};
 use shcore::bind::{Arguments, Bindings, Interface};
 
+use crate::debug::Watch;
 use crate::{Bindable, Device, Error, Outputs, Program, Result};
 
 /// The most sets of formats that a kernel keeps code for.
@@ -35,7 +36,7 @@ impl Kernel {
 
     /// Starts a run with nothing bound.
     pub fn call(&self) -> Call<'_> {
-        Call { kernel: self, arguments: Ok(self.interface.arguments()) }
+        Call { kernel: self, arguments: Ok(self.interface.arguments()), watch: None }
     }
 
     /// Starts a run with one binding; see [`Call::bind`].
@@ -84,6 +85,7 @@ impl fmt::Debug for Kernel {
 pub struct Call<'a> {
     kernel: &'a Kernel,
     arguments: Result<Arguments<'a>>,
+    watch: Option<Watch<'a>>,
 }
 
 /// A form in which [`Call::emit`] can show a kernel.
@@ -119,11 +121,28 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// Prints each [`debug!`](crate::debug) that the pixel in column `x` and row `y` reaches to standard error.
+    ///
+    /// The interpreter evaluates that pixel before the device runs, after all of any earlier stage.
+    pub fn debug_at(self, x: usize, y: usize) -> Self {
+        Self { watch: Some(Watch { pixel: [x, y], lines: None }), ..self }
+    }
+
+    /// Like [`debug_at`](Self::debug_at), but appends the lines to `lines`.
+    pub fn debug_into(self, x: usize, y: usize, lines: &'a mut Vec<String>) -> Self {
+        Self { watch: Some(Watch { pixel: [x, y], lines: Some(lines) }), ..self }
+    }
+
     /// Binds `outputs` in order to the outputs that have no image yet, and computes them.
     ///
     /// If a binding is missing or wrong, nothing is written.
-    pub fn run(self, outputs: impl Outputs<'a>) -> Result<()> {
-        self.kernel.execute(self.check(outputs)?)
+    pub fn run(mut self, outputs: impl Outputs<'a>) -> Result<()> {
+        let (kernel, watch) = (self.kernel, self.watch.take());
+        let bindings = self.check(outputs)?;
+        if let Some(watch) = watch {
+            watch.report(&bindings)?;
+        }
+        kernel.execute(bindings)
     }
 
     /// Shows the kernel that [`run`](Self::run) would use, and runs nothing.

@@ -5,6 +5,7 @@
 extern crate self as shpix;
 
 mod bindable;
+mod debug;
 mod device;
 mod kernel;
 
@@ -39,9 +40,11 @@ pub mod graph {
 pub mod prelude {
     pub use crate::lang::*;
     pub use crate::{
-        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, Program, pixel_program,
+        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, Program, debug, pixel_program,
     };
 }
 
+#[doc(hidden)]
+pub use shcore::DebugLine;
 #[doc(hidden)]
 pub use shcore::staging as __private;

@@ -56,7 +56,7 @@ impl Slots {
     const FIXED: usize = 3;
 
     pub fn new(pass: &Pass) -> Self {
-        let mut buffers = [pass.read(), pass.written()].concat();
+        let mut buffers = [pass.read(), pass.written(), pass.scattered()].concat();
         buffers.sort_unstable();
         buffers.dedup();
         Self { buffers, parameters: pass.setup().parameters().len() }

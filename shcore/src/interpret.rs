@@ -17,36 +17,51 @@ pub fn run(bindings: &mut Bindings<'_>) -> Result<()> {
         return Ok(());
     }
     let graph = bindings.interface().graph();
-    let mut world = World::new(
-        graph,
-        bindings.inputs(),
-        bindings.uniforms(),
-        bindings.sizes(),
-        bindings.iteration_limit(),
-    );
-    for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
-        let [width, height] = world.size(Extent::Stage(stage))?;
-        let mut machine = Machine::new(&world, stage)?;
-        let pixels = (0..width * height).map(|index| machine.pixel([index % width, index / width]));
-        let pixels = pixels.collect::<Result<_>>()?;
-        world.computed.insert(stage, pixels);
-    }
+    let world = World::before_main(bindings, None)?;
+    let mut machine = Machine::new(&world, graph.main())?;
+    let pixels = machine.all_pixels()?;
+    let scattered = machine.scattered;
 
-    let pixels = world.computed.remove(graph.main()).unwrap_or_default();
     let [width, _] = bindings.sizes().of(Root::Output);
     for (index, pixel) in pixels.into_iter().enumerate() {
         let Some(mut values) = pixel.map(IntoIterator::into_iter) else { continue };
-        for port in 0..graph.outputs.len() {
-            let layout = *bindings.outputs()[port].layout();
-            for (channel, value) in values.by_ref().take(layout.format.channels).enumerate() {
-                let sample = Evaluator::value(layout.format.encode(Evaluator::term(value)));
-                let bytes = &mut bindings.output_bytes(port)
-                    [layout.sample(index % width, index / width, channel)];
-                bytes.copy_from_slice(&sample.bits().to_le_bytes()[..bytes.len()]);
-            }
+        for port in (0..graph.outputs.len()).filter(|&port| graph.outputs[port].texture().is_none())
+        {
+            write(bindings, port, [index % width, index / width], &mut values);
         }
     }
+    for (port, at, values) in scattered {
+        write(bindings, port, at, values.into_iter());
+    }
     Ok(())
+}
+
+/// Gives `print` the lines of each `debug!` at `pixel`, stage by stage. It writes no output.
+pub fn debug(bindings: &Bindings<'_>, pixel: [usize; 2], print: &dyn Fn(String)) -> Result<()> {
+    let [width, height] = bindings.sizes().of(Root::Output);
+    let [x, y] = pixel;
+    if x >= width || y >= height {
+        return Err(Error::Binding(format!(
+            "the pixel to debug, ({x}, {y}), is outside the {width}x{height} that are computed"
+        )));
+    }
+    let world = World::before_main(bindings, Some((pixel, print)))?;
+    Machine::new(&world, world.graph.main())?.pixel(pixel).map(drop)
+}
+
+/// Stores as many of `values` as a pixel of the output holds.
+fn write(
+    bindings: &mut Bindings<'_>,
+    port: usize,
+    [x, y]: [usize; 2],
+    values: impl Iterator<Item = Constant>,
+) {
+    let layout = *bindings.outputs()[port].layout();
+    for (channel, value) in values.take(layout.format.channels).enumerate() {
+        let sample = Evaluator::value(layout.format.encode(Evaluator::term(value)));
+        let bytes = &mut bindings.output_bytes(port)[layout.sample(x, y, channel)];
+        bytes.copy_from_slice(&sample.bits().to_le_bytes()[..bytes.len()]);
+    }
 }
 
 /// The width and height that a stage of extent `Once` gives.
@@ -65,6 +80,9 @@ pub(crate) fn compute_size(
 /// The components of a pixel's results, or `None` if it was discarded.
 type Results = Option<Values>;
 
+/// The pixel that is being debugged, and where its lines go.
+type Watch<'a> = ([usize; 2], &'a dyn Fn(String));
+
 /// What all stages share.
 struct World<'a> {
     graph: &'a Graph,
@@ -73,6 +91,7 @@ struct World<'a> {
     sizes: &'a Sizes,
     iteration_limit: u32,
     computed: SecondaryMap<StageId, Vec<Results>>,
+    watch: Option<Watch<'a>>,
 }
 
 impl<'a> World<'a> {
@@ -86,7 +105,35 @@ impl<'a> World<'a> {
         let slots = |ports: &'a [Port]| ports.iter().map(|port| port.slot);
         let inputs = slots(&graph.inputs).zip(inputs).collect();
         let uniforms = slots(&graph.uniforms).zip(uniforms).collect();
-        Self { graph, inputs, uniforms, sizes, iteration_limit, computed: SecondaryMap::new() }
+        Self {
+            graph,
+            inputs,
+            uniforms,
+            sizes,
+            iteration_limit,
+            computed: SecondaryMap::new(),
+            watch: None,
+        }
+    }
+
+    /// The world in which every stage but the last has run.
+    fn before_main(bindings: &'a Bindings<'_>, watch: Option<Watch<'a>>) -> Result<Self> {
+        let graph = bindings.interface().graph();
+        let mut world = Self::new(
+            graph,
+            bindings.inputs(),
+            bindings.uniforms(),
+            bindings.sizes(),
+            bindings.iteration_limit(),
+        );
+        world.watch = watch;
+        for &stage in &graph.order {
+            if stage != graph.main() && graph.stages[stage].extent != Extent::Once {
+                let pixels = Machine::new(&world, stage)?.all_pixels()?;
+                world.computed.insert(stage, pixels);
+            }
+        }
+        Ok(world)
     }
 
     fn size(&self, extent: Extent) -> Result<[usize; 2]> {
@@ -143,6 +190,7 @@ fn read(image: &Bound<&[u8]>, [x, y]: [usize; 2], channel: usize, to: Scalar) ->
 /// Runs one stage.
 struct Machine<'a> {
     world: &'a World<'a>,
+    stage: StageId,
     body: &'a [Statement],
     /// For `If` its `Else`, for `Else` its `EndIf`, and for `Repeat` its `Loop`.
     partners: Vec<usize>,
@@ -152,6 +200,8 @@ struct Machine<'a> {
     places: SecondaryMap<VarId, usize>,
     initial: Vec<Constant>,
     memory: Vec<Constant>,
+    /// What has been scattered, in order: the output's position, the place and the channels.
+    scattered: Vec<(usize, [usize; 2], Values)>,
 }
 
 impl<'a> Machine<'a> {
@@ -179,7 +229,23 @@ impl<'a> Machine<'a> {
             }
         }
         let memory = initial.clone();
-        Ok(Self { world, body, partners: partners(body), results, inputs, places, initial, memory })
+        Ok(Self {
+            world,
+            stage,
+            body,
+            partners: partners(body),
+            results,
+            inputs,
+            places,
+            initial,
+            memory,
+            scattered: Vec::new(),
+        })
+    }
+
+    fn all_pixels(&mut self) -> Result<Vec<Results>> {
+        let [width, height] = self.world.size(Extent::Stage(self.stage))?;
+        (0..width * height).map(|index| self.pixel([index % width, index / width])).collect()
     }
 
     fn pixel(&mut self, pixel: [usize; 2]) -> Result<Results> {
@@ -193,7 +259,7 @@ impl<'a> Machine<'a> {
         }
 
         let mut iterations: Vec<u32> = Vec::new();
-        let mut discarded = false;
+        let (mut discarded, earlier_writes) = (false, self.scattered.len());
         let mut at = 0;
         while let Some(statement) = self.body.get(at) {
             match statement {
@@ -219,10 +285,38 @@ impl<'a> Machine<'a> {
                     }
                 }
                 Statement::Discard => discarded = true,
+                Statement::Effect { effect, operands } => self.effect(effect, operands, pixel)?,
             }
             at += 1;
         }
+        if discarded {
+            self.scattered.truncate(earlier_writes);
+        }
         Ok((!discarded).then(|| self.components(&self.results).collect()))
+    }
+
+    fn effect(&mut self, effect: &Effect, operands: &[Operand], pixel: [usize; 2]) -> Result<()> {
+        match effect {
+            Effect::Print(message) => {
+                if let Some((_, print)) = self.world.watch.filter(|watch| watch.0 == pixel) {
+                    print(message.fill(self.components(operands)));
+                }
+            }
+            &Effect::Scatter(target) => {
+                let size = self.world.size(Extent::Texture(target))?;
+                let place = |axis: usize| {
+                    let index = usize::try_from(self.get(&operands[axis], 0).as_int());
+                    index.ok().filter(|&index| index < size[axis])
+                };
+                let mut outputs = self.world.graph.outputs.iter();
+                let port = outputs.position(|port| port.texture() == Some(target));
+                if let (Some(port), Some(x), Some(y)) = (port, place(0), place(1)) {
+                    let values = self.components(&operands[2..]).collect();
+                    self.scattered.push((port, [x, y], values));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn get(&self, operand: &Operand, lane: usize) -> Constant {

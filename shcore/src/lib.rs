@@ -28,5 +28,7 @@ mod transform;
 
 pub use error::{Error, Result};
 pub use program::Program;
+#[doc(hidden)]
+pub use record::DebugLine;
 pub use scalar::{Constant, Element, Scalar};
 pub use transform::{Splits, Transformer};

@@ -8,6 +8,7 @@ mod fetch;
 mod ir;
 mod operations;
 mod pixels;
+mod scatter;
 
 use std::collections::HashMap;
 
@@ -112,8 +113,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let (function, levels) = (shape.pass.function(), shape.pass.levels());
         let columns = x + ir
             .vector(&(0..shape.lanes).map(|lane| ir.int(Scalar::I32, lane)).collect::<Vec<_>>());
-        // Lanes beyond the row compute nonsense, which must not keep a loop running.
-        self.mask = shape.pass.loops().then(|| columns.lt(self.slot(Slots::WIDTH, Scalar::I32)));
+        // Lanes beyond the row compute nonsense, which must not keep a loop running or be scattered.
+        let masked = shape.pass.loops() || !shape.pass.scattered().is_empty();
+        self.mask = masked.then(|| columns.lt(self.slot(Slots::WIDTH, Scalar::I32)));
         let partners = function.partners();
         let mut stores = Vec::new();
         for (position, (value, instruction)) in
@@ -122,6 +124,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             match instruction.node {
                 Node::Coord(Axis::X) => _ = self.values.insert(value, columns),
                 Node::Store(channel) => stores.push((channel, instruction.args[0])),
+                Node::Scatter(channel) | Node::Claim(channel) => self.scatter(channel, instruction),
                 node if node.is_pure() || node == Node::Phi => {
                     let term = self.compute(value, instruction, Some(memory));
                     self.values.insert(value, term);

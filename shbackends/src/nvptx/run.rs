@@ -33,7 +33,13 @@ impl Executable for Compiled {
             return Ok(());
         }
         let mut memory = DeviceMemory { driver: &*self.driver, allocations: Vec::new() };
-        let read: Vec<usize> = self.pipeline.passes.iter().flat_map(|pass| pass.read()).collect();
+        // A scatter keeps what it does not write, so its output goes to the device too.
+        let read: Vec<usize> = self
+            .pipeline
+            .passes
+            .iter()
+            .flat_map(|pass| [pass.read(), pass.scattered()].concat())
+            .collect();
         let (mut rows, mut outputs) = (Vec::new(), Vec::new());
         for (index, buffer) in self.pipeline.buffers.iter().enumerate() {
             let size = bindings.sizes().of(buffer.size);

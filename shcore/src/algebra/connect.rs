@@ -8,6 +8,11 @@ use crate::sampling::Wrap;
 use crate::scalar::{Constant, Scalar};
 use crate::transform::separate_in_outs;
 
+/// The positions of the outputs that can feed an input: all that are not scattered into.
+pub(super) fn feeding(graph: &Graph) -> impl Iterator<Item = usize> {
+    (0..graph.outputs.len()).filter(|&output| graph.outputs[output].variable().is_some())
+}
+
 /// Appends `second` to `graph`. Each pair is the position of an output of `graph` and of the
 /// input of `second` that it feeds.
 pub(super) fn connect(graph: &mut Graph, second: &Graph, pairs: &[(usize, usize)]) -> Result<()> {
@@ -27,9 +32,10 @@ pub(super) fn connect(graph: &mut Graph, second: &Graph, pairs: &[(usize, usize)
     }
 
     let second = graph.absorb(&second);
-    let outputs = graph.results(graph.main());
-    let links: Vec<(VarId, Slot)> =
-        pairs.iter().map(|&(output, input)| (outputs[output], second.inputs[input].slot)).collect();
+    let link = |&(output, input): &(usize, usize)| {
+        Some((graph.outputs[output].variable()?, second.inputs[input].slot))
+    };
+    let links: Vec<(VarId, Slot)> = pairs.iter().filter_map(link).collect();
     if links.iter().all(|&(_, slot)| only_main_reads(graph, &second, slot)) {
         merge_stages(graph, &second, &links);
     } else {
@@ -103,6 +109,12 @@ fn merge_stages(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) {
 /// Keeps the first program's last stage, and has the second program read its results.
 fn feed_as_textures(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) -> Result<()> {
     let producer = graph.main();
+    if let Some(port) = graph.outputs.iter().find(|port| port.texture().is_some()) {
+        return Err(Error::Compose(format!(
+            "a program that scatters into `{}` cannot feed a texture",
+            port.full_name()
+        )));
+    }
     if graph.stages[producer].body.contains(&Statement::Discard) {
         let name = graph.outputs[0].full_name();
         return Err(Error::Compose(format!(

@@ -11,12 +11,12 @@ impl Program {
     /// Feeds this program's outputs to the inputs and textures of `next`, by position: `a >> b`.
     ///
     /// Inputs of `next` that are left over follow this program's, and outputs that are left over
-    /// follow those of `next`. Nothing is clamped or rounded in between.
+    /// follow those of `next`. Nothing is clamped or rounded in between. A `Scatter` feeds nothing,
+    /// and stays an output.
     pub fn connect(&self, next: &Self) -> Self {
         self.edit(|first| {
             let next = next.graph()?;
-            let pairs: Vec<_> =
-                (0..first.outputs.len().min(next.inputs.len())).map(|i| (i, i)).collect();
+            let pairs: Vec<_> = connect::feeding(first).zip(0..next.inputs.len()).collect();
             connect::connect(first, next, &pairs)
         })
     }

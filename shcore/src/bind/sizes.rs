@@ -14,12 +14,14 @@ use crate::storage::MAX_SIDE;
 /// Where an [`Extent`] gets its size from in the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
-    /// The output images.
+    /// The pixels that the last stage computes, and the outputs that hold them.
     Output,
     /// The image at this position among the inputs.
     Input(usize),
     /// The results of this stage.
     Computed(StageId),
+    /// The output that is scattered into as this texture.
+    Target(TextureId),
 }
 
 impl Root {
@@ -39,7 +41,8 @@ impl Root {
                     if let Some((stage, _)) = graph.textures[texture].source {
                         extent = Extent::Stage(stage);
                     }
-                    port(Slot::Texture(texture))
+                    let target = || graph.scatter_targets().find(|&id| id == texture);
+                    port(Slot::Texture(texture)).or_else(|| target().map(Self::Target))
                 }
             };
             if let Some(root) = root {
@@ -55,7 +58,7 @@ impl Root {
 pub struct Sizes {
     output: [usize; 2],
     inputs: SmallVec<[[usize; 2]; 4]>,
-    computed: Vec<(StageId, [usize; 2])>,
+    others: Vec<(Root, [usize; 2])>,
 }
 
 impl Sizes {
@@ -64,8 +67,8 @@ impl Sizes {
         match root {
             Root::Output => self.output,
             Root::Input(port) => self.inputs[port],
-            Root::Computed(stage) => {
-                self.computed.iter().find(|entry| entry.0 == stage).map_or([0; 2], |entry| entry.1)
+            Root::Computed(_) | Root::Target(_) => {
+                self.others.iter().find(|entry| entry.0 == root).map_or([0; 2], |entry| entry.1)
             }
         }
     }
@@ -118,16 +121,21 @@ impl Rules {
         &self,
         graph: &Graph,
         inputs: impl Iterator<Item = [usize; 2]>,
-        mut outputs: impl Iterator<Item = [usize; 2]>,
+        outputs: impl Iterator<Item = [usize; 2]>,
         uniforms: &[Values],
         iteration_limit: u32,
     ) -> Result<Sizes> {
         let fail = |problem: String| Err(Error::Binding(problem));
-        let Some(output) = outputs.next() else { return fail("the program has no output".into()) };
-        for (port, size) in graph.outputs[1..].iter().zip(outputs) {
+        let inputs: SmallVec<[_; 4]> = inputs.collect();
+        let (targets, pixelwise): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+            graph.outputs.iter().zip(outputs).partition(|(port, _)| port.texture().is_some());
+        let Some(&(first, size)) = pixelwise.first().or(targets.first()) else {
+            return fail("the program has no output".into());
+        };
+        let output = *inputs.first().filter(|_| pixelwise.is_empty()).unwrap_or(&size);
+        for (port, size) in pixelwise {
             if size != output {
-                let (name, first) =
-                    (names::shortest(graph, port), names::shortest(graph, &graph.outputs[0]));
+                let (name, first) = (names::shortest(graph, port), names::shortest(graph, first));
                 return fail(format!(
                     "output `{name}` is {}, but `{first}` is {}",
                     text(size),
@@ -136,8 +144,15 @@ impl Rules {
             }
         }
 
-        let mut sizes = Sizes { output, inputs: inputs.collect(), computed: Vec::new() };
+        let mut sizes = Sizes { output, inputs, others: Vec::new() };
         let has_pixels = !output.contains(&0);
+        for (target, (port, size)) in graph.scatter_targets().zip(targets) {
+            if has_pixels && size.contains(&0) {
+                let name = names::shortest(graph, port);
+                return fail(format!("`{name}` is empty, so it cannot be scattered into"));
+            }
+            sizes.others.push((Root::Target(target), size));
+        }
         for &stage in
             graph.order.iter().filter(|&&stage| graph.stages[stage].extent == Extent::Once)
         {
@@ -148,13 +163,13 @@ impl Rules {
                     text(size)
                 ));
             }
-            sizes.computed.push((stage, size.map(|side| side.max(0) as usize)));
+            sizes.others.push((Root::Computed(stage), size.map(|side| side.max(0) as usize)));
         }
 
         let name = |root| match root {
             Root::Output => "the output".into(),
             Root::Input(port) => format!("`{}`", names::shortest(graph, &graph.inputs[port])),
-            Root::Computed(_) => "a sized stage".into(),
+            Root::Computed(_) | Root::Target(_) => "a sized stage".into(),
         };
         for &(read, reader) in &self.equal {
             let empty_stage =

@@ -8,6 +8,7 @@
 //! Variables are tuples that may be assigned many times. An operand picks components by a
 //! swizzle, a destination by a write mask, and a statement reads before it writes.
 
+mod effect;
 mod print;
 mod rename;
 mod slice;
@@ -23,6 +24,8 @@ use crate::op::Op;
 use crate::sampling::{Filter, Wrap};
 use crate::scalar::{Constant, Scalar};
 
+pub(crate) use effect::Hole;
+pub use effect::{Effect, Message};
 pub(crate) use slice::uniform_slice;
 
 new_key_type! {
@@ -104,7 +107,7 @@ pub enum Kind {
     Constant(Vec<Constant>),
 }
 
-/// An image that can be read at any position.
+/// An image that is read at any position, or an output that is written at any.
 #[derive(Clone, Debug)]
 pub struct Texture {
     /// The type of a texel.
@@ -211,6 +214,13 @@ pub enum Statement {
     Repeat(Operand),
     /// Leaves every output of this pixel as it was.
     Discard,
+    /// Does something that no variable shows.
+    Effect {
+        /// What it does.
+        effect: Effect,
+        /// What it reads.
+        operands: Vec<Operand>,
+    },
 }
 
 /// What an assignment computes.
@@ -371,7 +381,7 @@ impl Statement {
     /// The operands that it reads.
     pub fn reads(&self) -> &[Operand] {
         match self {
-            Self::Assign { operands, .. } => operands,
+            Self::Assign { operands, .. } | Self::Effect { operands, .. } => operands,
             Self::If(condition) | Self::Repeat(condition) => std::slice::from_ref(condition),
             Self::Else | Self::EndIf | Self::Loop | Self::Discard => &[],
         }
@@ -394,6 +404,7 @@ impl Statement {
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let (reads, written): (&mut [Operand], _) = match self {
             Self::Assign { dest, operands, .. } => (operands, Some(dest)),
+            Self::Effect { operands, .. } => (operands, None),
             Self::If(condition) | Self::Repeat(condition) => {
                 (std::slice::from_mut(condition), None)
             }

@@ -101,6 +101,10 @@ impl Printer<'_> {
             Statement::Loop => "loop".into(),
             Statement::Repeat(_) => format!("repeat if {operands}"),
             Statement::Discard => "discard".into(),
+            Statement::Effect { effect: Effect::Scatter(target), .. } => {
+                format!("scatter {} at {operands}", self.texture(*target))
+            }
+            Statement::Effect { effect: Effect::Print(_), .. } => format!("debug {operands}"),
         }
     }
 

@@ -22,8 +22,12 @@ impl Graph {
             stage.results.iter_mut().for_each(|var| *var = variables[*var]);
             for statement in &mut stage.body {
                 statement.operands_mut().for_each(|operand| operand.var = variables[operand.var]);
-                if let Statement::Assign { action: Action::Lookup(lookup), .. } = statement {
-                    lookup.texture = textures[lookup.texture];
+                if let Statement::Assign {
+                    action: Action::Lookup(Lookup { texture, .. }), ..
+                }
+                | Statement::Effect { effect: Effect::Scatter(texture), .. } = statement
+                {
+                    *texture = textures[*texture];
                 }
             }
             for extent in stage.extents_mut() {

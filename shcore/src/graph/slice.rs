@@ -71,7 +71,7 @@ pub(crate) fn uniform_slice(
 
     let keep = |&(index, statement): &(usize, &Statement)| match statement {
         Statement::Assign { .. } => kept.contains(&index),
-        Statement::Discard => false,
+        Statement::Discard | Statement::Effect { .. } => false,
         _ => opener[index].is_some_and(|start| kept.contains(&start)),
     };
     Some((

@@ -5,7 +5,7 @@
 //! - A write mask repeats no component, and constants are never written.
 //! - Operand types and widths are those that the action takes.
 //! - Regions nest, every `If` has one `Else`, and a condition is one `bool`.
-//! - Only the last stage discards, and a stage of extent `Once` reads no pixel.
+//! - Only the last stage discards or scatters, and a stage of extent `Once` reads no pixel.
 //! - Inputs, outputs, uniforms and bound textures are exactly those that the ports list.
 
 use std::collections::HashSet;
@@ -44,7 +44,7 @@ impl<'a> Verifier<'a> {
         ensure(!graph.order.is_empty(), "there is no stage")?;
         ensure(graph.order.iter().all(|&id| graph.stages.contains_key(id)), "a stage is missing")?;
         self.ports(&graph.inputs, |kind| matches!(kind, Kind::Input | Kind::InOut), true)?;
-        self.ports(&graph.outputs, |kind| matches!(kind, Kind::Output | Kind::InOut), false)?;
+        self.ports(&graph.outputs, |kind| matches!(kind, Kind::Output | Kind::InOut), true)?;
         self.ports(&graph.uniforms, |kind| matches!(kind, Kind::Uniform(_)), false)?;
         for variable in graph.variables.values() {
             ensure(variable.ty.len > 0, "a variable has no components")?;
@@ -125,6 +125,7 @@ impl<'a> Verifier<'a> {
             Statement::Discard => {
                 return ensure(stage == graph.main(), "a texture's stage discards");
             }
+            Statement::Effect { effect, operands } => return self.effect(stage, effect, operands),
             Statement::If(_) | Statement::Loop => true,
             Statement::Else => matches!(open.pop(), Some(Statement::If(_))),
             Statement::EndIf => matches!(open.pop(), Some(Statement::Else)),
@@ -134,6 +135,22 @@ impl<'a> Verifier<'a> {
             open.push(statement);
         }
         ensure(nests, "regions do not nest")
+    }
+
+    fn effect(&self, stage: StageId, effect: &Effect, operands: &[Operand]) -> Check {
+        let graph = self.graph;
+        let fits = match effect {
+            Effect::Print(message) => message.holes.len() == operands.len(),
+            Effect::Scatter(target) => {
+                ensure(stage == graph.main(), "a texture's stage scatters")?;
+                ensure(graph.scatter_targets().any(|id| id == *target), "a scatter has no port")?;
+                let Type { scalar, len } = graph.textures[*target].ty;
+                let wanted = [Scalar::I32; 2].into_iter().chain(std::iter::repeat_n(scalar, len));
+                operands.iter().map(|operand| graph.scalar(operand)).eq(wanted)
+            }
+        };
+        let scalars = operands.iter().all(|operand| operand.width() == 1);
+        ensure(fits && scalars, "the operands do not fit the effect")
     }
 
     fn operand(&self, operand: &Operand) -> Check {
@@ -196,6 +213,7 @@ impl<'a> Verifier<'a> {
         let graph = self.graph;
         let texture = graph.textures.get(id).ok_or("a texture is missing")?;
         let Some((stage, first)) = texture.source else {
+            ensure(graph.scatter_targets().all(|target| target != id), "an output is read")?;
             return ensure(self.declared.contains(&Slot::Texture(id)), "a texture has no port")
                 .map(|()| texture);
         };

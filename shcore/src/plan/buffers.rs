@@ -7,8 +7,8 @@ use crate::bind::Root;
 use crate::error::Result;
 use crate::graph::*;
 use crate::sampling::Wrap;
-use crate::scalar::Scalar;
-use crate::ssa::{Channel, Node, Places, Writer};
+use crate::scalar::{Constant, Scalar};
+use crate::ssa::{Channel, Function, Node, Phase, Places, Writer};
 use crate::storage::Format;
 use crate::term::Term;
 use crate::transform::Splits;
@@ -62,6 +62,8 @@ pub(super) struct Buffers<'a> {
     buffers: Vec<Buffer>,
     places: HashMap<(Slot, usize), Place>,
     unsplit_inputs: Vec<usize>,
+    /// For each output that is scattered into, the highest [`ticket`] that writes each of its places.
+    owners: Vec<(TextureId, Channel)>,
 }
 
 impl<'a> Buffers<'a> {
@@ -76,6 +78,7 @@ impl<'a> Buffers<'a> {
             buffers: Vec::new(),
             places: HashMap::new(),
             unsplit_inputs: ports.unsplit_inputs(splits),
+            owners: Vec::new(),
         };
         let locate = |slot, component| match slot {
             Slot::Variable(var) => {
@@ -90,9 +93,12 @@ impl<'a> Buffers<'a> {
             let channels = if format.planar { 1 } else { len };
             for component in 0..len {
                 let (plane, index) = (component / channels, component % channels);
-                let (home, size) = match position.checked_sub(ports.inputs.len()) {
-                    None => (Home::Input { port: position, plane }, Root::Input(position)),
-                    Some(port) => (Home::Output { port, plane }, Root::Output),
+                let (home, size) = match (position.checked_sub(ports.inputs.len()), slot) {
+                    (None, _) => (Home::Input { port: position, plane }, Root::Input(position)),
+                    (Some(port), Slot::Texture(id)) => {
+                        (Home::Output { port, plane }, Root::Target(id))
+                    }
+                    (Some(port), _) => (Home::Output { port, plane }, Root::Output),
                 };
                 this.buffers.extend((index == 0).then_some(Buffer {
                     home,
@@ -111,6 +117,16 @@ impl<'a> Buffers<'a> {
                 }));
         }
         this.add_scratch()?;
+        for target in graph.scatter_targets() {
+            this.owners.push((target, Channel { buffer: this.buffers.len(), index: 0 }));
+            let size = Root::Target(target);
+            this.buffers.push(Buffer {
+                home: Home::Scratch,
+                sample: Scalar::U64,
+                channels: 1,
+                size,
+            });
+        }
         Ok(this)
     }
 
@@ -148,6 +164,16 @@ impl<'a> Buffers<'a> {
         Ok(())
     }
 
+    /// The code that leaves each place of each scatter's output unclaimed, and the size that it covers.
+    pub fn clear_owners(&self) -> impl Iterator<Item = (Function, Root)> {
+        self.owners.iter().map(|&(target, owners)| {
+            let mut function = Function::default();
+            let zero = function.constant(Constant::zero(Scalar::U64));
+            function.mark(Node::Store(owners), &[zero]);
+            (function, Root::Target(target))
+        })
+    }
+
     pub fn into_buffers(self) -> Vec<Buffer> {
         self.buffers
     }
@@ -180,6 +206,12 @@ fn this_pixel(writer: &Writer) -> [Term<'_>; 2] {
     Axis::BOTH.map(|axis| writer.push(Node::Coord(axis), Scalar::I32, &[]))
 }
 
+/// A number that grows in row order.
+fn ticket(writer: &Writer) -> Term<'_> {
+    let [x, y] = this_pixel(writer).map(|side| side.cast(Scalar::U64));
+    (y << 32) | x
+}
+
 impl Places for Buffers<'_> {
     fn root(&self, extent: Extent) -> Result<Root> {
         Ok(match Root::of(self.graph, extent)? {
@@ -209,6 +241,30 @@ impl Places for Buffers<'_> {
             wrap,
             at,
         )
+    }
+
+    fn scatter<'w>(
+        &self,
+        writer: &'w Writer,
+        phase: Phase,
+        target: TextureId,
+        [x, y]: [Term<'w>; 2],
+        channels: &[Term<'w>],
+    ) {
+        let Some(&(_, owners)) = self.owners.iter().find(|entry| entry.0 == target) else { return };
+        if phase == Phase::Claim {
+            writer.push(Node::Claim(owners), Scalar::Bool, &[x, y, ticket(writer)]);
+            return;
+        }
+        let owner = writer.push(Node::Fetch(owners, Wrap::Clamp), Scalar::U64, &[x, y]);
+        let x = owner.differs(ticket(writer)).select(-1, x);
+        for (index, &value) in channels.iter().enumerate() {
+            if let Place::Stored(channel, Some(format)) =
+                self.places[&(Slot::Texture(target), index)]
+            {
+                writer.push(Node::Scatter(channel), Scalar::Bool, &[x, y, format.encode(value)]);
+            }
+        }
     }
 
     fn write<'w>(

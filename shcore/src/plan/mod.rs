@@ -15,7 +15,7 @@ use crate::library::Features;
 use crate::program::Program;
 use crate::scalar::Scalar;
 use crate::simplify::simplify;
-use crate::ssa::{self, Function, Node, Places};
+use crate::ssa::{self, Function, Node, Phase, Places};
 use crate::storage::Format;
 use crate::transform::Transformer;
 
@@ -46,12 +46,16 @@ pub fn lower(program: &Program, formats: &[Format], target: Target) -> Result<Pi
     check_legal(graph, target.max_tuple)?;
 
     let places = buffers::Buffers::new(graph, &unsplit, &splits, formats)?;
-    let mut passes = Vec::new();
+    let cleared = places.clear_owners().map(|(function, size)| Pass::new(function, size));
+    let mut passes = cleared.collect::<Result<Vec<_>>>()?;
     for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
-        let function = simplify(&ssa::from_stage(graph, stage, &places)?);
-        // Library operations stay whole until here, so that constants fold through them exactly.
-        let function = simplify(&ssa::expand(&function, graph.math, target.features));
-        passes.push(Pass::new(function, places.root(Extent::Stage(stage))?)?);
+        let scatters = stage == graph.main() && graph.scatter_targets().next().is_some();
+        for phase in scatters.then_some(Phase::Claim).into_iter().chain([Phase::Write]) {
+            let function = simplify(&ssa::from_stage(graph, stage, &places, phase)?);
+            // Library operations stay whole until here, so that constants fold through them exactly.
+            let function = simplify(&ssa::expand(&function, graph.math, target.features));
+            passes.push(Pass::new(function, places.root(Extent::Stage(stage))?)?);
+        }
     }
     Ok(Pipeline { buffers: places.into_buffers(), passes })
 }
@@ -93,7 +97,7 @@ pub enum Home {
     Input { port: usize, plane: usize },
     /// A plane of the image that is bound to an output port.
     Output { port: usize, plane: usize },
-    /// The runtime's, for a stage's result.
+    /// The runtime's, for a stage's result or a scatter's claims.
     Scratch,
 }
 
@@ -138,6 +142,14 @@ impl Pass {
         self.buffers(
             |node| if let Node::Store(channel) = node { Some(channel.buffer) } else { None },
         )
+    }
+
+    /// The buffers in which it writes chosen places, in order.
+    pub fn scattered(&self) -> Vec<usize> {
+        self.buffers(|node| match node {
+            Node::Scatter(channel) | Node::Claim(channel) => Some(channel.buffer),
+            _ => None,
+        })
     }
 
     /// The buffers that it reads, in order.

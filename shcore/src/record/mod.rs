@@ -3,6 +3,7 @@
 //! Each thread has a stack of recordings, and operations go to the innermost. A mistake does not
 //! panic: the recording keeps its first error, and hands out zeros until it ends.
 
+mod debug;
 mod exits;
 mod handle;
 mod region;
@@ -18,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::graph::*;
 use crate::scalar::{Constant, Scalar};
 
+pub use debug::DebugLine;
 pub(crate) use exits::LabelId;
 pub use handle::Handle;
 pub(crate) use handle::{Meaning, Run};
@@ -245,6 +247,17 @@ impl Recorder {
     pub fn write(&mut self, dest: &Operand, source: &[Handle]) {
         let source = self.operand((self.graph.scalar(dest), source));
         self.push(Statement::copy(dest.clone(), source));
+    }
+
+    /// Records an effect for the pixels that have come this far.
+    pub fn effect(&mut self, effect: Effect, values: &[Run<'_>]) {
+        self.guarded(|recorder| {
+            let components = values
+                .iter()
+                .flat_map(|&(scalar, handles)| handles.chunks(1).map(move |one| (scalar, one)));
+            let operands = components.map(|component| recorder.operand(component)).collect();
+            recorder.push(Statement::Effect { effect, operands });
+        });
     }
 
     /// Makes `handles` stand for the components of `operand`, within the current region.

@@ -25,6 +25,9 @@ impl Recorder {
         if self.stage.body.contains(&Statement::Discard) {
             self.fail("a stage cannot `discard()`, because every texel needs a value");
         }
+        if self.stage.body.iter().any(Statement::needs_outputs) {
+            self.fail("a stage cannot write to a `Scatter`, because it feeds a texture; write outside the stage");
+        }
         let Some(outer) = self.outer_stages.pop() else { return self.stage.id };
         let OpenStage { id, body, scope, captured, .. } = std::mem::replace(&mut self.stage, outer);
         self.scopes[scope] = Scope::Closed;

@@ -31,7 +31,7 @@ pub(super) fn remove(mut function: Function) -> Function {
     let mut live = SecondaryMap::new();
     let mut work: Vec<Value> = function
         .iter()
-        .filter(|(_, each)| matches!(each.node, Node::Store(_)))
+        .filter(|(_, each)| each.node.has_effect())
         .map(|(value, _)| value)
         .collect();
     while let Some(value) = work.pop() {

@@ -38,9 +38,11 @@ pub(super) fn rebuild(old: &Function) -> Function {
     new.function
 }
 
-/// The cost of everything up to each position. A loop must never run for pixels that skip it.
+/// The cost of everything up to each position. A loop or an effect must never run for pixels that skip it.
 fn running_costs(function: &Function) -> Vec<usize> {
-    let cost = |node: Node| if node == Node::Loop { FLATTEN_COST + 1 } else { node.cost() };
+    let cost = |node: Node| {
+        if node == Node::Loop || node.has_effect() { FLATTEN_COST + 1 } else { node.cost() }
+    };
     function
         .iter()
         .scan(0, |total, (_, each)| {

@@ -39,6 +39,25 @@ pub(crate) trait Places {
         value: Term<'w>,
         discarded: Option<Term<'w>>,
     );
+
+    /// Does one phase of writing `channels` to a place in an output.
+    fn scatter<'w>(
+        &self,
+        writer: &'w Writer,
+        phase: Phase,
+        target: TextureId,
+        at: [Term<'w>; 2],
+        channels: &[Term<'w>],
+    );
+}
+
+/// A stage that scatters runs twice, so that the result does not depend on the order of its pixels.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Phase {
+    /// Finds the last pixel that writes each place, and writes no output.
+    Claim,
+    /// Writes the results, and the places that this pixel has won.
+    Write,
 }
 
 /// A component of a variable. The null id stands for whether the pixel is discarded.
@@ -61,7 +80,12 @@ struct Converter<'a> {
     zeros: [Value; Scalar::ALL.len()],
 }
 
-pub(crate) fn from_stage(graph: &Graph, stage: StageId, places: &dyn Places) -> Result<Function> {
+pub(crate) fn from_stage(
+    graph: &Graph,
+    stage: StageId,
+    places: &dyn Places,
+    phase: Phase,
+) -> Result<Function> {
     let body = &graph.stages[stage].body;
     let mut function = Function::default();
     let zeros = Scalar::ALL.map(|ty| function.constant(Constant::zero(ty)));
@@ -81,26 +105,15 @@ pub(crate) fn from_stage(graph: &Graph, stage: StageId, places: &dyn Places) -> 
         zeros,
     };
 
-    let mut carried = carried_cells(graph, body);
-    for (position, statement) in body.iter().enumerate() {
-        match statement {
-            Statement::Assign { dest, action, operands } => {
-                converter.assign(dest, action, operands)?
-            }
-            Statement::Discard => {
-                let yes = converter.writer.function().constant(Constant::bool(true));
-                converter.set(Cell::default(), yes);
-            }
-            Statement::If(condition) => {
-                let condition = converter.get(condition, 0);
-                converter.writer.function().mark(Node::If, &[condition]);
-                converter.regions.push((Region::Branch { condition, then: None }, BTreeMap::new()));
-            }
-            Statement::Else => converter.switch_arm(),
-            Statement::EndIf => converter.end_branch(position),
-            Statement::Loop => converter.start_loop(carried.remove(&position).unwrap_or_default()),
-            Statement::Repeat(condition) => converter.end_loop(condition, position),
-        }
+    // A discard also cancels the scatters before it, so a first copy of the body looks ahead.
+    let mut cancelled = None;
+    if graph.scatter_targets().next().is_some() && body.contains(&Statement::Discard) {
+        converter.convert(body, None)?;
+        cancelled = std::mem::take(&mut converter.values).remove(&Cell::default());
+    }
+    converter.convert(body, Some((phase, cancelled)))?;
+    if phase == Phase::Claim {
+        return Ok(converter.writer.finish());
     }
 
     let writer = &converter.writer;
@@ -147,6 +160,57 @@ fn carried_cells(graph: &Graph, body: &[Statement]) -> HashMap<usize, BTreeSet<C
 }
 
 impl Converter<'_> {
+    /// Appends `body`. Its scatters need a phase, and whether the pixel will be discarded if it may be.
+    fn convert(
+        &mut self,
+        body: &[Statement],
+        scattering: Option<(Phase, Option<Value>)>,
+    ) -> Result<()> {
+        let mut carried = carried_cells(self.graph, body);
+        for (position, statement) in body.iter().enumerate() {
+            match statement {
+                Statement::Assign { dest, action, operands } => {
+                    self.assign(dest, action, operands)?
+                }
+                Statement::Effect { effect, operands } => {
+                    if let (Effect::Scatter(target), Some((phase, discarded))) =
+                        (effect, scattering)
+                    {
+                        self.scatter(phase, *target, operands, discarded);
+                    }
+                }
+                Statement::Discard => {
+                    let yes = self.writer.function().constant(Constant::bool(true));
+                    self.set(Cell::default(), yes);
+                }
+                Statement::If(condition) => {
+                    let condition = self.get(condition, 0);
+                    self.writer.function().mark(Node::If, &[condition]);
+                    self.regions.push((Region::Branch { condition, then: None }, BTreeMap::new()));
+                }
+                Statement::Else => self.switch_arm(),
+                Statement::EndIf => self.end_branch(position),
+                Statement::Loop => self.start_loop(carried.remove(&position).unwrap_or_default()),
+                Statement::Repeat(condition) => self.end_loop(condition, position),
+            }
+        }
+        Ok(())
+    }
+
+    fn scatter(
+        &self,
+        phase: Phase,
+        target: TextureId,
+        operands: &[Operand],
+        discarded: Option<Value>,
+    ) {
+        let writer = &self.writer;
+        let terms: Vec<Term<'_>> =
+            operands.iter().map(|operand| writer.term(self.get(operand, 0))).collect();
+        let x = discarded.map_or(terms[0], |discarded| writer.term(discarded).select(-1, terms[0]));
+        self.places.scatter(writer, phase, target, [x, terms[1]], &terms[2..]);
+    }
+
     fn scalar(&self, cell: Cell) -> Scalar {
         self.graph.variables.get(cell.0).map_or(Scalar::Bool, |variable| variable.ty.scalar)
     }

@@ -35,7 +35,7 @@ impl Function {
     }
 }
 
-/// Calls `observe` with the result of each instruction that runs; a `Store`'s is what it stores.
+/// Calls `observe` with the result of each instruction that runs; an effect's is what it stores.
 ///
 /// Returns `false` if it gave up after `steps` instructions.
 pub fn evaluate(
@@ -69,6 +69,7 @@ pub fn evaluate(
             }
             Node::Repeat { .. } => nexts.clear(),
             Node::Carry | Node::Exit | Node::Store(_) => set(value, args[0]),
+            Node::Scatter(_) | Node::Claim(_) => set(value, args[2]),
             node => set(
                 value,
                 function

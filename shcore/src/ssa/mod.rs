@@ -9,8 +9,8 @@
 //! ```
 //!
 //! A value is visible until its region ends; only `Phi` and `Exit` read from a region just ended.
-//! Everything but `Store` is pure and total, so a `Phi` means a select, and an `If` only says what
-//! may be skipped, and which pixels a loop inside it runs for.
+//! Everything without an effect is pure and total, so a `Phi` means a select, and an `If` only says
+//! what may be skipped, and which pixels a loop or an effect inside it runs for.
 
 mod build;
 mod evaluate;
@@ -29,7 +29,7 @@ use crate::op::Op;
 use crate::sampling::Wrap;
 use crate::scalar::{Constant, Scalar};
 
-pub(crate) use build::{Places, from_stage};
+pub(crate) use build::{Phase, Places, from_stage};
 pub use evaluate::{Surroundings, evaluate};
 pub use expand::{Writer, expand};
 
@@ -93,6 +93,10 @@ pub enum Node {
     Table(usize),
     /// Writes this pixel's sample. It stands outside all regions.
     Store(Channel),
+    /// Writes its third operand to the sample at `(x, y)`, unless that is outside.
+    Scatter(Channel),
+    /// Raises the `u64` sample at `(x, y)` to its third operand, atomically, unless that is outside.
+    Claim(Channel),
     /// Opens the region that runs if its operand is true.
     If,
     /// Opens the other region.
@@ -138,7 +142,7 @@ impl Node {
 
     /// Whether it writes memory, and so runs exactly where and when it stands.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Store(_))
+        matches!(self, Self::Store(_) | Self::Scatter(_) | Self::Claim(_))
     }
 
     /// Whether other instructions can use it as an operand.
@@ -151,6 +155,7 @@ impl Node {
         match self {
             Self::Op(Op::Div | Op::Rem | Op::Sqrt) => 5,
             Self::Op(op) if op.is_library() => 25,
+            Self::Scatter(_) | Self::Claim(_) => 40,
             Self::Fetch(..) | Self::Table(_) | Self::If | Self::Loop => 3,
             Self::Op(_) | Self::Phi | Self::Exit | Self::Store(_) => 1,
             _ => 0,

@@ -45,12 +45,15 @@ fn name(node: Node) -> String {
         Node::Uniform { port, component } => format!("uniform{port}[{component}]"),
         Node::Size(Root::Output, axis) => format!("size.{axis:?} output"),
         Node::Size(Root::Input(port), axis) => format!("size.{axis:?} input{port}"),
+        Node::Size(Root::Target(_), axis) => format!("size.{axis:?} target"),
         Node::Size(_, axis) => format!("size.{axis:?} computed"),
         Node::Coord(axis) => format!("coord.{axis:?}"),
         Node::Fetch(Channel { buffer, index }, wrap) => {
             format!("fetch.{wrap:?} b{buffer}[{index}]")
         }
         Node::Store(Channel { buffer, index }) => format!("store b{buffer}[{index}]"),
+        Node::Scatter(Channel { buffer, index }) => format!("scatter b{buffer}[{index}]"),
+        Node::Claim(Channel { buffer, index }) => format!("claim b{buffer}[{index}]"),
         Node::Table(table) => format!("table{table}"),
         Node::Repeat { .. } => "repeat if".into(),
         Node::EndIf => "end".into(),

@@ -9,7 +9,7 @@ use slotmap::SecondaryMap;
 
 use super::{Function, Instruction, Node, Value};
 use crate::error::{Error, Result};
-use crate::scalar::Scalar::{Bool, I32};
+use crate::scalar::Scalar::{Bool, I32, U64};
 
 struct Region {
     /// The `If`, `Else` or `Loop`.
@@ -85,6 +85,8 @@ impl Verifier<'_> {
                 types == [I32] && self.function.tables.get(table)?.first()?.ty() == *ty
             }
             Node::Store(_) => args.len() == 1 && self.open.is_empty(),
+            Node::Scatter(_) => matches!(types[..], [I32, I32, _]),
+            Node::Claim(_) => types == [I32, I32, U64],
             Node::If | Node::Repeat { .. } => types == [Bool],
             Node::Phi => {
                 let condition = self.ended.as_ref()?.branch?.0;

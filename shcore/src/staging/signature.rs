@@ -1,7 +1,7 @@
 //! Turns a function's parameters and result into a program's ports.
 
 use crate::graph::{Action, Kind, Operand, Slot, Type};
-use crate::lang::{IntoPixel, Pixel, Texture, fill, handles, port_types};
+use crate::lang::{IntoPixel, Pixel, Scatter, Texture, fill, handles, port_types};
 use crate::program::Program;
 use crate::record::{self, Handle, Recorder};
 
@@ -36,11 +36,17 @@ impl<P: Pixel> Parameter for P {
     }
 }
 
-impl<P: Pixel> Parameter for Texture<P> {
-    fn declare(name: &str) -> Self {
-        Texture::declare(name)
-    }
+macro_rules! images {
+    ($($image:ident)*) => {$(
+        impl<P: Pixel> Parameter for $image<P> {
+            fn declare(name: &str) -> Self {
+                $image::declare(name)
+            }
+        }
+    )*};
 }
+
+images!(Texture Scatter);
 
 /// Adds the ports of a `P`, and returns its value and their variables.
 fn declare<P: Pixel>(name: &str, mut kind: impl FnMut(Type) -> Kind) -> (P, Vec<Operand>) {

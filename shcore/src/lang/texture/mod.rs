@@ -1,12 +1,18 @@
 //! Images that a program reads at any position, and the stages that compute them.
 
+mod scatter;
+
 use std::marker::PhantomData;
 
 use super::position::query;
 use super::{Arg, IVec2, IntoPixel, Pixel, Val, Vec2, Vector, fill, handles, port_types};
-use crate::graph::{Action, Addressing, Extent, Lookup, Slot, StageId, TextureId, Type};
+use crate::graph::{
+    Action, Addressing, Extent, Graph, Lookup, Port, Slot, StageId, TextureId, Type,
+};
 use crate::record::{self, Handle, Run};
 use crate::sampling::{Filter, Wrap};
+
+pub use scatter::Scatter;
 
 /// An image of `P`s that can be read at any position: a bound one, or the result of a [`stage`].
 ///
@@ -29,11 +35,15 @@ impl<P: Pixel> Texture<P> {
 
     /// A texture that the caller binds as `name`.
     pub(crate) fn declare(name: &str) -> Self {
+        Self::declare_among(name, |graph| &mut graph.inputs)
+    }
+
+    fn declare_among(name: &str, ports: fn(&mut Graph) -> &mut Vec<Port>) -> Self {
         let texture = Self::new(None);
         for ((name, _), id) in port_types::<P>(name).into_iter().zip(texture.ids()) {
             record::with(|recorder| {
                 let port = recorder.port(name, Slot::Texture(id));
-                recorder.graph.inputs.push(port);
+                ports(&mut recorder.graph).push(port);
             });
         }
         texture
