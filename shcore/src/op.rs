@@ -183,6 +183,52 @@ operations! {
 
     /// `a` with the sign of `b`, where a NaN counts as positive.
     CopySign "copysign" Float 2 Library
+    /// `e^a`.
+    Exp "exp" Float 1 Library
+    /// `2^a`.
+    Exp2 "exp2" Float 1 Library
+    /// `e^a - 1`, accurate near zero.
+    ExpM1 "exp_m1" Float 1 Library
+    /// The natural logarithm.
+    Ln "ln" Float 1 Library
+    /// The logarithm to base 2.
+    Log2 "log2" Float 1 Library
+    /// The logarithm to base 10.
+    Log10 "log10" Float 1 Library
+    /// `ln(1 + a)`, accurate near zero.
+    Ln1p "ln_1p" Float 1 Library
+    /// `a` to the power `b`.
+    Powf "powf" Float 2 Library
+    /// The cube root.
+    Cbrt "cbrt" Float 1 Library
+    /// `sqrt(a^2 + b^2)`, with no overflow on the way.
+    Hypot "hypot" Float 2 Library
+    /// The sine of an angle in radians.
+    Sin "sin" Float 1 Library
+    /// The cosine of an angle in radians.
+    Cos "cos" Float 1 Library
+    /// The tangent of an angle in radians.
+    Tan "tan" Float 1 Library
+    /// The arcsine, from -pi/2 to pi/2.
+    Asin "asin" Float 1 Library
+    /// The arccosine, from 0 to pi.
+    Acos "acos" Float 1 Library
+    /// The arctangent, from -pi/2 to pi/2.
+    Atan "atan" Float 1 Library
+    /// The angle of the point (`b`, `a`), from -pi to pi.
+    Atan2 "atan2" Float 2 Library
+    /// The hyperbolic sine.
+    Sinh "sinh" Float 1 Library
+    /// The hyperbolic cosine.
+    Cosh "cosh" Float 1 Library
+    /// The hyperbolic tangent.
+    Tanh "tanh" Float 1 Library
+    /// The inverse hyperbolic sine.
+    Asinh "asinh" Float 1 Library
+    /// The inverse hyperbolic cosine.
+    Acosh "acosh" Float 1 Library
+    /// The inverse hyperbolic tangent.
+    Atanh "atanh" Float 1 Library
 }
 
 fn fused(a: f64, b: f64, c: f64, ty: Scalar) -> f64 {

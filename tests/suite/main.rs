@@ -5,6 +5,7 @@ mod backends;
 mod binding;
 mod control_flow;
 mod debugging;
+mod elementary;
 mod harness;
 mod operations;
 mod resources;

@@ -96,7 +96,7 @@ impl Sketch {
     }
 
     /// The `ty` whose bits are in two `u32`s.
-    fn unpack(&mut self, words: &Operand, ty: Scalar) -> Operand {
+    pub fn unpack(&mut self, words: &Operand, ty: Scalar) -> Operand {
         let (wide, shift) =
             (self.map(Op::Cast(Scalar::U64), &[words]), self.number(Scalar::U64, 32));
         let high = self.map(Op::Shl, &[&wide.pick([1]), &shift]);
@@ -147,7 +147,9 @@ fn check(ty: Scalar) {
     let [a, b, c] = [0, 2, 4].map(|at| sketch.unpack(&words.pick([at, at + 1]), ty));
     let condition = sketch.map(Op::Lt, &[&a, &c]);
     let mut ops = Vec::new();
-    for op in Op::all().filter(|op| !matches!(op, Op::CastInRange(_))) {
+    // `elementary` tests the long formulas, which are made of the operations here.
+    let is_long = |op: &Op| op.is_library() && *op != Op::CopySign;
+    for op in Op::all().filter(|op| !matches!(op, Op::CastInRange(_)) && !is_long(op)) {
         let operands = &[if op == Op::Select { &condition } else { &a }, &b, &c][..op.arity()];
         let raw_nan = matches!(op, Op::Bitcast(to) if ty.is_float() && !to.is_float());
         if !raw_nan

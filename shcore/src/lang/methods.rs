@@ -116,6 +116,24 @@ pub(crate) fn number<E: Element>(value: f64) -> E {
     E::from_constant(Constant::float(E::SCALAR, value))
 }
 
+/// `base` to the power `exponent`, by repeated squaring.
+pub(super) fn raise<E: Number, V: Numeric<E>>(base: V, exponent: Val<u32>) -> V {
+    let bits = exponent.to_host().map_or(32, |known| 32 - known.leading_zeros());
+    let (mut square, mut product) = (base, None::<V>);
+    let one: V = Val::<E>::ONE.spread();
+    for bit in 0..bits {
+        let wanted = (exponent & (1u32 << bit)).cmpne(0);
+        let with = || product.map_or(square, |product| product * square);
+        product = match wanted.to_host() {
+            Some(false) => product,
+            Some(true) => Some(with()),
+            None => Some(wanted.select(with(), product.unwrap_or(one))),
+        };
+        square = square * square;
+    }
+    product.unwrap_or(one)
+}
+
 /// A [`Val`] or a [`Tuple`] of integers or floats.
 pub trait Numeric<E: Number = f32>:
     Vector<E> + Arithmetic<Self> + Arithmetic<Val<E>> + Arithmetic<E> + Neg<Output = Self>
@@ -222,6 +240,102 @@ pub trait Real<E: FloatElement = f32>: Numeric<E> {
         mul_add(a, b) -> Self = Fma;
         /// This magnitude with the sign of `sign`, where a NaN counts as positive.
         copysign(sign) -> Self = CopySign;
+        /// `e^self`.
+        exp() -> Self = Exp;
+        /// `2^self`.
+        exp2() -> Self = Exp2;
+        /// `e^self - 1`, accurate near zero.
+        exp_m1() -> Self = ExpM1;
+        /// The natural logarithm.
+        ln() -> Self = Ln;
+        /// The logarithm to base 2.
+        log2() -> Self = Log2;
+        /// The logarithm to base 10.
+        log10() -> Self = Log10;
+        /// `ln(1 + self)`, accurate near zero.
+        ln_1p() -> Self = Ln1p;
+        /// `self` to the power `other`.
+        powf(other) -> Self = Powf;
+        /// The cube root.
+        cbrt() -> Self = Cbrt;
+        /// `sqrt(self^2 + other^2)`, with no overflow on the way.
+        hypot(other) -> Self = Hypot;
+        /// The sine of an angle in radians.
+        sin() -> Self = Sin;
+        /// The cosine of an angle in radians.
+        cos() -> Self = Cos;
+        /// The tangent of an angle in radians.
+        tan() -> Self = Tan;
+        /// The arcsine, from -pi/2 to pi/2.
+        asin() -> Self = Asin;
+        /// The arccosine, from 0 to pi.
+        acos() -> Self = Acos;
+        /// The arctangent, from -pi/2 to pi/2.
+        atan() -> Self = Atan;
+        /// The angle of the point (`other`, `self`), from -pi to pi.
+        atan2(other) -> Self = Atan2;
+        /// The hyperbolic sine.
+        sinh() -> Self = Sinh;
+        /// The hyperbolic cosine.
+        cosh() -> Self = Cosh;
+        /// The hyperbolic tangent.
+        tanh() -> Self = Tanh;
+        /// The inverse hyperbolic sine.
+        asinh() -> Self = Asinh;
+        /// The inverse hyperbolic cosine.
+        acosh() -> Self = Acosh;
+        /// The inverse hyperbolic tangent.
+        atanh() -> Self = Atanh;
+    }
+
+    /// The sine and the cosine.
+    fn sin_cos(self) -> (Self, Self) {
+        (self.sin(), self.cos())
+    }
+
+    /// The logarithm to `base`: `self.ln() / base.ln()`.
+    fn log(self, base: impl Arg<Self, E>) -> Self {
+        self.ln() / Arg::<Self, E>::spread(base).ln()
+    }
+
+    /// `self` to a whole power, by repeated squaring in `f64`.
+    fn powi(self, exponent: impl Arg<Val<i32>, i32>) -> Self {
+        let exponent: Val<i32> = exponent.spread();
+        let one: Self = Val::<E>::ONE.spread();
+        match exponent.to_host() {
+            // These round once, so they need no wider type.
+            Some(-1) => self.recip(),
+            Some(small @ 0..=2) => raise(self, Val::from(small as u32)),
+            _ => {
+                let mut result = one;
+                for (place, &base) in result.handles_mut().iter_mut().zip(self.run().1) {
+                    let base = Val::<E>::from_handle(base).cast::<f64>();
+                    let power = raise(base, exponent.abs().cast());
+                    *place = exponent.cmplt(0).select(power.recip(), power).cast::<E>().0;
+                }
+                result
+            }
+        }
+    }
+
+    /// Converts degrees to radians.
+    fn to_radians(self) -> Self {
+        self * number::<E>(1f64.to_radians())
+    }
+
+    /// Converts radians to degrees.
+    fn to_degrees(self) -> Self {
+        self * number::<E>(1f64.to_degrees())
+    }
+
+    /// Whether each component has a minus sign, as -0 does. A NaN counts as positive.
+    fn is_sign_negative(self) -> Self::With<bool> {
+        map::<E, Self>(Op::CopySign, &[Val::<E>::ONE.run(), self.run()]).cmplt(Val::ZERO)
+    }
+
+    /// The opposite of [`is_sign_negative`](Self::is_sign_negative).
+    fn is_sign_positive(self) -> Self::With<bool> {
+        map(Op::Not, &[self.is_sign_negative().run()])
     }
 
     /// `self - self.trunc()`.

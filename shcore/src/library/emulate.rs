@@ -3,7 +3,7 @@
 //! Each gives the bits that the table of operations defines. Its result may use other operations
 //! that need emulation in turn.
 
-use super::with_sign;
+use super::float::{exact_sum, with_sign};
 use crate::op::Op;
 use crate::scalar::Scalar::{self, *};
 use crate::term::{Flow, Term, repeat, unless};
@@ -122,13 +122,6 @@ fn float_remainder<'a>(flow: &'a dyn Flow, a: Term<'a>, b: Term<'a>) -> Term<'a>
     };
     let [reduced] = unless(flow, dividend.ge(divisor * stride), reduce, [dividend]);
     defined.select(with_sign(step(reduced, divisor).abs(), a), a.lit(f64::NAN))
-}
-
-/// A sum and its rounding error.
-fn exact_sum<'a>(a: Term<'a>, b: Term<'a>) -> (Term<'a>, Term<'a>) {
-    let sum = a + b;
-    let b_part = sum - a;
-    (sum, (a - (sum - b_part)) + (b - b_part))
 }
 
 /// Moves an inexact `value` to its odd neighbour on the side of `error`. A later rounding to a
