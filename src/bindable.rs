@@ -2,13 +2,11 @@
 
 use std::ops::{Deref, DerefMut};
 
-use half::f16;
 use image::{DynamicImage, ImageBuffer};
-use shcore::Element;
-use shcore::bind::Argument;
+use shcore::bind::{Argument, Values, numbers};
 
-use crate::lang::{IntoPixel, Tuple, Val};
-use crate::{Error, Image, ImageMut, Result, Sample};
+use crate::lang::IntoPixel;
+use crate::{Image, ImageMut, MipChain, Result, Sample};
 
 /// An image whose pixels a kernel can read where they are.
 pub trait AsImage {
@@ -39,6 +37,8 @@ impl<P: image::Pixel<Subpixel: Sample>, C: DerefMut<Target = [P::Subpixel]>> AsI
     }
 }
 
+const UNKNOWN_PIXELS: &str = "this kind of `DynamicImage` is not supported; convert it";
+
 macro_rules! dynamic {
     ($image:ident.$method:ident() or $unknown:expr) => {
         dynamic!($image $method $unknown; ImageLuma8 ImageLumaA8 ImageRgb8 ImageRgba8 ImageLuma16 ImageLumaA16 ImageRgb16 ImageRgba16 ImageRgb32F ImageRgba32F)
@@ -46,7 +46,6 @@ macro_rules! dynamic {
     ($image:ident $method:ident $unknown:expr; $($variant:ident)*) => {
         match $image {
             $(DynamicImage::$variant(buffer) => buffer.$method(),)*
-            // A kind of pixel that a later `image` adds has no channels here, which a run refuses.
             _ => $unknown,
         }
     };
@@ -54,19 +53,25 @@ macro_rules! dynamic {
 
 impl AsImage for DynamicImage {
     fn as_image(&self) -> Image<'_> {
-        dynamic!(self.as_image() or Image::new::<u8>(&[], 0, 0, 0))
+        dynamic!(self.as_image() or Image::refused(UNKNOWN_PIXELS))
     }
 }
 
 impl AsImageMut for DynamicImage {
     fn as_image_mut(&mut self) -> ImageMut<'_> {
-        dynamic!(self.as_image_mut() or ImageMut::new::<u8>(&mut [], 0, 0, 0))
+        dynamic!(self.as_image_mut() or ImageMut::refused(UNKNOWN_PIXELS))
     }
 }
 
 impl AsImage for Image<'_> {
     fn as_image(&self) -> Image<'_> {
         *self
+    }
+}
+
+impl AsImage for MipChain {
+    fn as_image(&self) -> Image<'_> {
+        self.whole()
     }
 }
 
@@ -77,13 +82,15 @@ impl AsImageMut for ImageMut<'_> {
 }
 
 /// What [`Call::bind`](crate::Call::bind) takes: `&image` to read, `&mut image` to write, or a
-/// number, array, slice or vector for a uniform.
+/// number, vector, matrix, array, slice, tuple or derived struct for a uniform.
+///
+/// `Kind` only keeps the implementations apart, and is always inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be bound to a kernel",
     label = "expected `&image`, `&mut image`, a number, or an array of numbers",
     note = "wrap a slice of samples in `Image::new(samples, width, height, channels)`"
 )]
-pub trait Bindable<'a> {
+pub trait Bindable<'a, Kind = ()> {
     #[doc(hidden)]
     fn argument(self) -> Result<Argument<'a>>;
 }
@@ -112,40 +119,25 @@ impl<'a, I: AsImageMut> Bindable<'a> for &'a mut I {
     }
 }
 
-impl<'a, T: Element> Bindable<'a> for &[T] {
+/// Marks the [`Bindable`]s that are pixel constants.
+#[doc(hidden)]
+pub struct AsUniform;
+
+#[diagnostic::do_not_recommend]
+impl<'a, P: IntoPixel> Bindable<'a, AsUniform> for P {
     fn argument(self) -> Result<Argument<'a>> {
-        Ok(Argument::Numbers(self.iter().map(|number| number.constant()).collect()))
+        numbers(self).map(Argument::Numbers)
     }
 }
 
-macro_rules! numbers {
-    ($($ty:ty)*) => {$(
-        impl<'a> Bindable<'a> for $ty {
-            fn argument(self) -> Result<Argument<'a>> {
-                [self].as_slice().argument()
-            }
+impl<'a, P: IntoPixel + Copy> Bindable<'a> for &[P] {
+    fn argument(self) -> Result<Argument<'a>> {
+        let mut all = Values::new();
+        for &element in self {
+            all.extend(numbers(element)?);
         }
-    )*};
-}
-
-numbers!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f16 f32 f64);
-
-macro_rules! constants {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<'a, $($generics)*> Bindable<'a> for $ty {
-            fn argument(self) -> Result<Argument<'a>> {
-                let numbers = shcore::staging::constants(self.into_pixel());
-                let stray = || Error::Binding("a pixel value from inside a program cannot be bound".into());
-                numbers.map(Argument::Numbers).ok_or_else(stray)
-            }
-        }
-    )*};
-}
-
-constants! {
-    [P: IntoPixel, const N: usize] [P; N];
-    [T: Element] Val<T>;
-    [T: Element, const N: usize] Tuple<T, N>;
+        Ok(Argument::Numbers(all))
+    }
 }
 
 /// What [`Call::run`](crate::Call::run) writes: `&mut image`, an [`ImageMut`], or a tuple or `Vec` of them.

@@ -40,7 +40,7 @@ impl Kernel {
     }
 
     /// Starts a run with one binding; see [`Call::bind`].
-    pub fn bind<'a>(&'a self, name: &str, value: impl Bindable<'a>) -> Call<'a> {
+    pub fn bind<'a, K>(&'a self, name: &str, value: impl Bindable<'a, K>) -> Call<'a> {
         self.call().bind(name, value)
     }
 
@@ -108,8 +108,9 @@ impl<'a> Call<'a> {
     /// Binds an image to an input, texture or output, or a value to a uniform.
     ///
     /// `name` is the parameter's. Where several have it, write `function.name`, and
-    /// `function#2.name` for the second use of a function.
-    pub fn bind(self, name: &str, value: impl Bindable<'a>) -> Self {
+    /// `function#2.name` for the second use of a function. A uniform struct is bound whole, or field
+    /// by field as `name.field`.
+    pub fn bind<K>(self, name: &str, value: impl Bindable<'a, K>) -> Self {
         self.then(|arguments| arguments.bind(name, value.argument()?))
     }
 

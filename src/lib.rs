@@ -7,7 +7,11 @@ extern crate self as shpix;
 mod bindable;
 mod debug;
 mod device;
+#[cfg(feature = "glam")]
+mod glam_values;
 mod kernel;
+#[cfg(feature = "ndarray")]
+mod ndarray_views;
 
 pub use bindable::{AsImage, AsImageMut, Bindable, Outputs};
 pub use device::Device;
@@ -15,8 +19,10 @@ pub use kernel::{Call, Emit, Kernel};
 pub use shbackends::cpu::Instructions;
 pub use shbackends::nvptx::Architecture;
 pub use shcore::graph::Math;
-pub use shcore::storage::{Image, ImageMut, Sample, View};
-pub use shcore::{Error, Program, Result, Splits, Transformer};
+pub use shcore::storage::{Image, ImageMut, MipChain, Sample, View};
+pub use shcore::{
+    Application, Error, PortInfo, PortKey, Program, Result, Role, Splits, Transformer,
+};
 pub use shmacro::pixel_program;
 
 /// The types and functions that pixel programs are written with.
@@ -40,7 +46,8 @@ pub mod graph {
 pub mod prelude {
     pub use crate::lang::*;
     pub use crate::{
-        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, Program, debug, pixel_program,
+        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, MipChain, Program, debug,
+        pixel_program,
     };
 }
 
@@ -48,3 +55,12 @@ pub mod prelude {
 pub use shcore::DebugLine;
 #[doc(hidden)]
 pub use shcore::staging as __private;
+
+/// Compiles and runs the examples in the guides.
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../docs/algebra.md")]
+    struct Algebra;
+    #[doc = include_str!("../docs/images.md")]
+    struct Images;
+}

@@ -59,8 +59,7 @@ fn write(
     let layout = *bindings.outputs()[port].layout();
     for (channel, value) in values.take(layout.format.channels).enumerate() {
         let sample = Evaluator::value(layout.format.encode(Evaluator::term(value)));
-        let bytes = &mut bindings.output_bytes(port)[layout.sample(x, y, channel)];
-        bytes.copy_from_slice(&sample.bits().to_le_bytes()[..bytes.len()]);
+        layout.write(bindings.output_bytes(port), [x, y], channel, sample);
     }
 }
 
@@ -181,9 +180,7 @@ impl<'a> World<'a> {
 
 fn read(image: &Bound<&[u8]>, [x, y]: [usize; 2], channel: usize, to: Scalar) -> Constant {
     let layout = image.layout();
-    let bytes = &image.bytes()[layout.sample(x, y, channel)];
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    let sample = Evaluator::term(Constant::from_bits(layout.format.sample, bits));
+    let sample = Evaluator::term(layout.read(image.bytes(), [x, y], channel));
     Evaluator::value(layout.format.decode(sample, to))
 }
 

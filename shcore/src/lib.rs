@@ -26,6 +26,7 @@ pub mod storage;
 pub mod term;
 mod transform;
 
+pub use algebra::{Application, PortInfo, PortKey, Role};
 pub use error::{Error, Result};
 pub use program::Program;
 #[doc(hidden)]

@@ -21,7 +21,10 @@ impl Program {
     }
 
     pub(crate) fn from_result(graph: Result<Graph>) -> Self {
-        Self(graph.and_then(|graph| graph.verify().map(|()| Arc::new(graph))))
+        Self(graph.and_then(|mut graph| {
+            graph.make_names_unique();
+            graph.verify().map(|()| Arc::new(graph))
+        }))
     }
 
     /// The graph, or the first error that was met while building it.

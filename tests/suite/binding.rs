@@ -62,7 +62,7 @@ fn a_uniform_takes_only_what_fits() {
     );
     assert_eq!(
         refusal("", &[("gain", Given::Floats(&[1.0, 2.0]))]),
-        "uniform `gain`: its type f32 has 1 components, but 2 were given"
+        "uniform `gain`: its type f32 has 1 component, but 2 were given"
     );
 }
 

@@ -1,6 +1,7 @@
 //! The integration tests. They share one binary, because each would link LLVM.
 
 mod algebra;
+mod algebra_ports;
 mod backends;
 mod binding;
 mod control_flow;
@@ -12,8 +13,11 @@ mod resources;
 mod scatter;
 mod staging;
 mod storage;
+mod texture_shapes;
 mod textures;
 mod transformer;
+mod uniforms;
+mod views;
 
 /// Mistakes that do not compile, each with the message in its `.stderr` file.
 #[test]

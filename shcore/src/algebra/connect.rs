@@ -36,7 +36,10 @@ pub(super) fn connect(graph: &mut Graph, second: &Graph, pairs: &[(usize, usize)
         Some((graph.outputs[output].variable()?, second.inputs[input].slot))
     };
     let links: Vec<(VarId, Slot)> = pairs.iter().filter_map(link).collect();
-    if links.iter().all(|&(_, slot)| only_main_reads(graph, &second, slot)) {
+    let is_sized = |stage| graph.stages[stage].extent != Extent::Output;
+    // Stages that may differ in size stay apart, so that the run checks them.
+    let one_size = !is_sized(second.main()) || (links.is_empty() && !is_sized(graph.main()));
+    if one_size && links.iter().all(|&(_, slot)| only_main_reads(graph, &second, slot)) {
         merge_stages(graph, &second, &links);
     } else {
         feed_as_textures(graph, &second, &links)?;
@@ -62,7 +65,7 @@ fn stricter(a: Math, b: Math) -> Math {
 }
 
 /// Numbers the uses of each function in `second` after its uses in `first`.
-fn number_repeats(first: &Graph, second: &mut Graph) {
+pub(crate) fn number_repeats(first: &Graph, second: &mut Graph) {
     let mut uses: HashMap<&str, usize> = HashMap::new();
     for port in [&first.inputs, &first.outputs, &first.uniforms].into_iter().flatten() {
         let count = uses.entry(&port.function).or_default();
@@ -75,7 +78,7 @@ fn number_repeats(first: &Graph, second: &mut Graph) {
     }
 }
 
-fn reads(stage: &Stage, var: VarId) -> bool {
+pub(super) fn reads(stage: &Stage, var: VarId) -> bool {
     stage.body.iter().flat_map(Statement::reads).any(|read| read.var == var)
 }
 
@@ -92,6 +95,9 @@ fn only_main_reads(graph: &Graph, second: &Graph, slot: Slot) -> bool {
 fn merge_stages(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) {
     let (old, main) = (graph.main(), second.main());
     graph.order.pop();
+    if graph.stages[main].extent == Extent::Output {
+        graph.stages[main].extent = graph.stages[old].extent;
+    }
     let mut body = graph.stages.remove(old).map(|stage| stage.body).unwrap_or_default();
     for &(output, slot) in links {
         let Slot::Variable(input) = slot else { continue };
@@ -116,7 +122,7 @@ fn feed_as_textures(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) 
         )));
     }
     if graph.stages[producer].body.contains(&Statement::Discard) {
-        let name = graph.outputs[0].full_name();
+        let name = graph.outputs.first().map(Port::full_name).unwrap_or_default();
         return Err(Error::Compose(format!(
             "`{name}` cannot feed a texture, because it may be discarded"
         )));
@@ -186,6 +192,16 @@ fn natural_extent(graph: &Graph, stage: StageId) -> Extent {
 
 fn read_at_start(graph: &mut Graph, stage: StageId, dest: VarId, texture: Texture) {
     let texture = graph.textures.insert(texture);
+    read_texture_at_start(graph, stage, dest, texture);
+}
+
+/// Makes `stage` start by reading its own pixel of `texture` into `dest`.
+pub(super) fn read_texture_at_start(
+    graph: &mut Graph,
+    stage: StageId,
+    dest: VarId,
+    texture: TextureId,
+) {
     let zero = graph.constant(vec![Constant::zero(Scalar::I32)]);
     let lookup = Lookup { texture, channel: 0, addressing: Addressing::Offset, wrap: Wrap::Clamp };
     let read = Statement::Assign {

@@ -1,11 +1,23 @@
 //! Makes programs from programs.
 
+mod call;
 mod connect;
+mod inputs;
+mod interface;
+mod keys;
+mod named;
+mod outputs;
+mod plumbing;
+mod sized;
 
 use std::borrow::Borrow;
 use std::ops::{BitAnd, Shr};
 
 use crate::program::Program;
+
+pub use call::Application;
+pub use interface::{PortInfo, Role};
+pub use keys::PortKey;
 
 impl Program {
     /// Feeds this program's outputs to the inputs and textures of `next`, by position: `a >> b`.

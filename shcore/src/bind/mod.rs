@@ -1,8 +1,9 @@
 //! Matches the caller's images and values to a program's ports, and checks them.
 
-mod names;
+pub(crate) mod names;
+mod shapes;
 mod sizes;
-mod uniform;
+pub(crate) mod uniform;
 
 use smallvec::SmallVec;
 
@@ -13,6 +14,7 @@ use crate::scalar::Constant;
 use crate::storage::{Format, Image, ImageMut, Layout, View};
 
 pub use sizes::{Root, Sizes};
+pub use uniform::numbers;
 
 /// The number of times that a loop may run for one pixel, unless the caller sets another.
 pub const DEFAULT_ITERATION_LIMIT: u32 = 10_000_000;
@@ -89,12 +91,9 @@ impl<'a> Arguments<'a> {
                     Some(image)
             }
             Argument::Numbers(numbers) => {
-                let position = names::find(graph, &graph.uniforms, name, "a value")?;
-                let values = uniform::convert(&numbers, graph.port_type(&graph.uniforms[position]));
-                self.uniforms[position] =
-                    Some(values.map_err(|problem| {
-                        Error::Binding(format!("uniform `{name}`: {problem}"))
-                    })?);
+                for (position, values) in uniform::assign(graph, name, &numbers)? {
+                    self.uniforms[position] = Some(values);
+                }
             }
         }
         Ok(())
@@ -115,6 +114,8 @@ impl<'a> Arguments<'a> {
     /// Checks that everything is bound, and that all types and sizes fit.
     pub fn check(self) -> Result<Bindings<'a>> {
         let graph = self.interface.graph();
+        let is_chain = |&port: &usize| self.inputs[port].is_some_and(|image| image.is_mip_chain);
+        let chains: Vec<usize> = (0..self.inputs.len()).filter(is_chain).collect();
         let inputs = check_images(graph, &graph.inputs, self.inputs, "input")?;
         let outputs = check_images(graph, &graph.outputs, self.outputs, "output")?;
         let value = |(port, values): (&Port, Option<Values>)| {
@@ -135,6 +136,7 @@ impl<'a> Arguments<'a> {
             &uniforms,
             self.iteration_limit,
         )?;
+        shapes::check(graph, &sizes, &uniforms, &chains)?;
         Ok(Bindings {
             inputs,
             outputs,
@@ -160,7 +162,7 @@ fn check_images<B: AsRef<[u8]>>(
         let layout = view.layout().map_err(|problem| Error::Image(about(&problem)))?;
         match layout.format.mismatch(graph.port_type(port), role == "input") {
             Some(problem) => Err(Error::Binding(about(&problem))),
-            None => Ok(Bound { bytes: view.bytes, layout }),
+            None => Ok(Bound::new(view.bytes, layout)),
         }
     };
     ports.iter().zip(views).map(check).collect()
@@ -170,12 +172,24 @@ fn check_images<B: AsRef<[u8]>>(
 pub struct Bound<B> {
     bytes: B,
     layout: Layout,
+    /// For pixels with gaps between them: the packed copy that `layout` describes, and the caller's layout.
+    packed: Option<(Vec<u8>, Layout)>,
 }
 
 impl<B: AsRef<[u8]>> Bound<B> {
-    /// The whole slice that was bound.
+    fn new(bytes: B, layout: Layout) -> Self {
+        if !layout.has_gaps() {
+            return Self { bytes, layout, packed: None };
+        }
+        let (packed, length) = Layout::packed(layout.format, layout.size);
+        let mut copy = vec![0; length];
+        layout.copy(bytes.as_ref(), &packed, &mut copy);
+        Self { bytes, layout: packed, packed: Some((copy, layout)) }
+    }
+
+    /// The whole slice that holds it. No row has gaps between its pixels.
     pub fn bytes(&self) -> &[u8] {
-        self.bytes.as_ref()
+        self.packed.as_ref().map_or(self.bytes.as_ref(), |packed| &packed.0)
     }
 
     /// Where the samples are in it.
@@ -212,7 +226,8 @@ impl<'a> Bindings<'a> {
 
     /// The bytes of one output's image.
     pub fn output_bytes(&mut self, port: usize) -> &mut [u8] {
-        self.outputs[port].bytes
+        let Bound { bytes, packed, .. } = &mut self.outputs[port];
+        packed.as_mut().map_or(bytes, |packed| &mut packed.0)
     }
 
     /// The values of each uniform port.
@@ -239,5 +254,16 @@ impl<'a> Bindings<'a> {
     pub fn formats(&self) -> impl Iterator<Item = Format> {
         let inputs = self.inputs.iter().map(|image| image.layout.format);
         inputs.chain(self.outputs.iter().map(|image| image.layout.format))
+    }
+}
+
+impl Drop for Bindings<'_> {
+    /// Spreads each packed output over the caller's pixels.
+    fn drop(&mut self) {
+        for Bound { bytes, layout, packed } in &mut self.outputs {
+            if let Some((copy, spread)) = packed {
+                layout.copy(copy, spread, bytes);
+            }
+        }
     }
 }

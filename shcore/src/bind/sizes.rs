@@ -132,7 +132,8 @@ impl Rules {
         let Some(&(first, size)) = pixelwise.first().or(targets.first()) else {
             return fail("the program has no output".into());
         };
-        let output = *inputs.first().filter(|_| pixelwise.is_empty()).unwrap_or(&size);
+        let only_scatters = pixelwise.is_empty();
+        let output = *inputs.first().filter(|_| only_scatters).unwrap_or(&size);
         for (port, size) in pixelwise {
             if size != output {
                 let (name, first) = (names::shortest(graph, port), names::shortest(graph, first));
@@ -164,6 +165,10 @@ impl Rules {
                 ));
             }
             sizes.others.push((Root::Computed(stage), size.map(|side| side.max(0) as usize)));
+        }
+
+        if only_scatters && has_pixels {
+            sizes.output = sizes.of(Root::of(graph, Extent::Stage(graph.main()))?);
         }
 
         let name = |root| match root {

@@ -8,6 +8,7 @@
 //! Variables are tuples that may be assigned many times. An operand picks components by a
 //! swizzle, a destination by a write mask, and a statement reads before it writes.
 
+mod dot;
 mod effect;
 mod print;
 mod rename;
@@ -17,7 +18,7 @@ mod verify;
 use std::fmt;
 use std::sync::Arc;
 
-use slotmap::{SlotMap, new_key_type};
+use slotmap::{SecondaryMap, SlotMap, new_key_type};
 use smallvec::SmallVec;
 
 use crate::op::Op;
@@ -44,6 +45,8 @@ pub struct Graph {
     pub variables: SlotMap<VarId, Variable>,
     /// Every texture.
     pub textures: SlotMap<TextureId, Texture>,
+    /// What the image of each texture that is not a plain 2D one must hold.
+    pub shapes: SecondaryMap<TextureId, Shape>,
     /// Every stage.
     pub stages: SlotMap<StageId, Stage>,
     /// The stages, each after those that it reads. The last writes the outputs.
@@ -115,6 +118,22 @@ pub struct Texture {
     /// The stage that computes it, and its first channel among all components of that stage's
     /// results. `None` for an image that the caller binds.
     pub source: Option<(StageId, usize)>,
+}
+
+/// What a texture keeps in its 2D image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// One row.
+    Row,
+    /// Slices, one below another.
+    Volume {
+        /// The uniform that counts them, or is 0 if they are square.
+        depth: VarId,
+    },
+    /// Six square faces, one below another.
+    Cube,
+    /// The levels of a [`MipChain`](crate::storage::MipChain).
+    Mipmap,
 }
 
 /// A body that runs for every pixel of an extent.

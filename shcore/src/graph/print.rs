@@ -8,16 +8,8 @@ use super::*;
 
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut printer = Printer {
-            graph: self,
-            variables: Numbers::default(),
-            textures: Numbers::default(),
-            stages: Numbers::default(),
-        };
+        let mut printer = Printer::new(self);
         printer.ports(f)?;
-        for &stage in &self.order {
-            printer.stages.of(stage);
-        }
         self.order.iter().try_for_each(|&stage| printer.stage(f, stage))
     }
 }
@@ -32,31 +24,46 @@ impl<K: Key> Numbers<K> {
     }
 }
 
-struct Printer<'a> {
+pub(super) struct Printer<'a> {
     graph: &'a Graph,
     variables: Numbers<VarId>,
     textures: Numbers<TextureId>,
     stages: Numbers<StageId>,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        let stages = Numbers(graph.order.iter().copied().zip(0..).collect());
+        Self { graph, variables: Numbers::default(), textures: Numbers::default(), stages }
+    }
+
+    /// What statements call the variable or texture of a port.
+    pub fn slot(&mut self, slot: Slot) -> String {
+        match slot {
+            Slot::Variable(var) => self.variable(var),
+            Slot::Texture(texture) => self.texture(texture),
+        }
+    }
+
     fn ports(&mut self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let graph = self.graph;
         let lists =
             [("input", &graph.inputs), ("uniform", &graph.uniforms), ("output", &graph.outputs)];
         for (role, ports) in lists {
             for port in ports {
-                let (role, name) = match port.slot {
-                    Slot::Variable(var) => (role, self.variable(var)),
-                    Slot::Texture(texture) => ("texture", self.texture(texture)),
+                let role = match (role, port.slot) {
+                    ("input", Slot::Texture(_)) => "texture",
+                    (_, Slot::Texture(_)) => "scatter",
+                    (role, _) => role,
                 };
+                let name = self.slot(port.slot);
                 writeln!(f, "{role} {name}: {} {:?}", graph.port_type(port), port.full_name())?;
             }
         }
         Ok(())
     }
 
-    fn stage(&mut self, f: &mut fmt::Formatter<'_>, id: StageId) -> fmt::Result {
+    pub fn stage(&mut self, f: &mut dyn fmt::Write, id: StageId) -> fmt::Result {
         let stage = &self.graph.stages[id];
         write!(f, "stage s{} over {}", self.stages.of(id), self.extent(stage.extent))?;
         for (index, &result) in stage.results.iter().enumerate() {

@@ -1,5 +1,7 @@
 //! Copies one graph's entities into another, and replaces references to entities.
 
+use std::collections::HashSet;
+
 use slotmap::SecondaryMap;
 
 use super::*;
@@ -16,6 +18,12 @@ impl Graph {
             if let Some((stage, _)) = &mut self.textures[texture].source {
                 *stage = stages[*stage];
             }
+        }
+        for (texture, &(mut shape)) in &other.shapes {
+            if let Shape::Volume { depth } = &mut shape {
+                *depth = variables.get(*depth).copied().unwrap_or_default();
+            }
+            self.shapes.extend(textures.get(texture).map(|&texture| (texture, shape)));
         }
         for &stage in stages.values() {
             let stage = &mut self.stages[stage];
@@ -53,6 +61,34 @@ impl Graph {
             uniforms: other.uniforms.iter().map(port).collect(),
             math: other.math,
             ..Graph::default()
+        }
+    }
+
+    /// Makes whatever read the texture `old` read `new`, which takes on its shape if it has none.
+    pub(crate) fn replace_texture(&mut self, old: TextureId, new: TextureId) {
+        for statement in self.stages.values_mut().flat_map(|stage| &mut stage.body) {
+            if let Statement::Assign { action: Action::Lookup(lookup), .. } = statement
+                && lookup.texture == old
+            {
+                lookup.texture = new;
+            }
+        }
+        self.replace_extent(Extent::Texture(old), Extent::Texture(new));
+        if let Some(shape) = self.shapes.remove(old).filter(|_| !self.shapes.contains_key(new)) {
+            self.shapes.insert(new, shape);
+        }
+        self.textures.remove(old);
+    }
+
+    /// Numbers ports that would share a full name as repeats, so that each can be named.
+    pub(crate) fn make_names_unique(&mut self) {
+        for ports in [&mut self.inputs, &mut self.outputs, &mut self.uniforms] {
+            let mut taken = HashSet::new();
+            for port in ports {
+                while !taken.insert(port.full_name()) {
+                    port.repeat += 1;
+                }
+            }
         }
     }
 

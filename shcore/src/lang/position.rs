@@ -5,12 +5,19 @@ use crate::graph::{Action, Axis, Extent, Statement};
 use crate::record;
 use crate::scalar::Scalar;
 
-pub(super) fn query(action: impl Fn(Axis) -> Action) -> IVec2 {
+fn query(action: impl Fn(Axis) -> Action) -> IVec2 {
     IVec2::from_array(Axis::BOTH.map(|axis| {
         let mut value = Val::<i32>::ZERO;
         record::assign(Scalar::I32, value.handles_mut(), action(axis), &[]);
         value
     }))
+}
+
+impl IVec2 {
+    /// The width and height of `extent`.
+    pub(crate) fn size_of(extent: Extent) -> Self {
+        query(|axis| Action::Size(extent, axis))
+    }
 }
 
 /// The pixel's column and row, from 0 at the top left.
@@ -21,7 +28,7 @@ pub fn coord() -> IVec2 {
 /// The width and height that are being computed.
 pub fn size() -> IVec2 {
     let stage = record::with(|recorder| recorder.stage_id()).unwrap_or_default();
-    query(|axis| Action::Size(Extent::Stage(stage), axis))
+    IVec2::size_of(Extent::Stage(stage))
 }
 
 /// The pixel's centre as a fraction of the size: `(coord() + 0.5) / size()`.

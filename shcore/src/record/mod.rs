@@ -6,6 +6,7 @@
 mod debug;
 mod exits;
 mod handle;
+mod inline;
 mod region;
 mod stages;
 
@@ -23,6 +24,7 @@ pub use debug::DebugLine;
 pub(crate) use exits::LabelId;
 pub use handle::Handle;
 pub(crate) use handle::{Meaning, Run};
+pub(crate) use inline::Callee;
 pub(crate) use region::Merge;
 
 /// A program that records more statements than this is refused.
@@ -206,6 +208,13 @@ impl Recorder {
     /// A port of the function that is being recorded.
     pub fn port(&self, name: String, slot: Slot) -> Port {
         Port { name, function: self.function.clone(), repeat: 1, slot }
+    }
+
+    /// Adds a uniform of one component, with a default.
+    pub fn uniform(&mut self, name: String, default: Constant) -> Operand {
+        let var = self.graph.variable(default.ty(), 1, Kind::Uniform(Some(vec![default])));
+        self.graph.uniforms.push(self.port(name, Slot::Variable(var)));
+        self.graph.whole(var)
     }
 
     pub fn push(&mut self, statement: Statement) {

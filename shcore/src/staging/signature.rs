@@ -1,7 +1,8 @@
 //! Turns a function's parameters and result into a program's ports.
 
 use crate::graph::{Action, Kind, Operand, Slot, Type};
-use crate::lang::{IntoPixel, Pixel, Scatter, Texture, fill, handles, port_types};
+use crate::lang::{IntoPixel, Pixel, fill, handles, port_types};
+use crate::lang::{Mipmap, Scatter, Texture, Texture1D, Texture3D, TextureCube};
 use crate::program::Program;
 use crate::record::{self, Handle, Recorder};
 
@@ -46,7 +47,7 @@ macro_rules! images {
     )*};
 }
 
-images!(Texture Scatter);
+images!(Texture Texture1D Texture3D TextureCube Mipmap Scatter);
 
 /// Adds the ports of a `P`, and returns its value and their variables.
 fn declare<P: Pixel>(name: &str, mut kind: impl FnMut(Type) -> Kind) -> (P, Vec<Operand>) {

@@ -4,7 +4,7 @@ use half::f16;
 
 use super::Format;
 use crate::error::{Error, Result};
-use crate::scalar::{Element, Scalar};
+use crate::scalar::{Constant, Element, Scalar};
 
 /// The greatest width or height. It keeps sums of coordinates and offsets within an `i32`.
 pub const MAX_SIDE: usize = 1 << 28;
@@ -29,6 +29,10 @@ pub struct View<B> {
     size: [usize; 2],
     stride: Option<usize>,
     plane_stride: Option<usize>,
+    pixel_stride: Option<usize>,
+    /// Whether it is the whole of a [`MipChain`](super::MipChain).
+    pub(crate) is_mip_chain: bool,
+    refusal: Option<&'static str>,
     /// The origin and size of the part in view, or `Err` after a crop that did not fit.
     window: Result<[usize; 4], [usize; 4]>,
 }
@@ -44,6 +48,22 @@ impl<'a> Image<'a> {
     pub fn new<T: Sample>(samples: &'a [T], width: usize, height: usize, channels: usize) -> Self {
         Self::describe(bytemuck::cast_slice(samples), T::SCALAR, [width, height], channels)
     }
+
+    /// One row of as many pixels as fit, of which pixel `i` starts at sample `offset + i * stride`.
+    pub fn stream<T: Sample>(
+        samples: &'a [T],
+        offset: usize,
+        stride: usize,
+        channels: usize,
+    ) -> Self {
+        let samples = samples.get(offset..).unwrap_or_default();
+        Self::new(samples, stream_length(samples.len(), stride, channels), 1, channels)
+            .pixel_stride(stride)
+    }
+}
+
+fn stream_length(samples: usize, stride: usize, channels: usize) -> usize {
+    samples.checked_sub(channels).map_or(0, |rest| rest / stride.max(1) + 1)
 }
 
 impl<'a> ImageMut<'a> {
@@ -57,15 +77,47 @@ impl<'a> ImageMut<'a> {
         Self::describe(bytemuck::cast_slice_mut(samples), T::SCALAR, [width, height], channels)
     }
 
+    /// One row of as many pixels as fit, of which pixel `i` starts at sample `offset + i * stride`.
+    pub fn stream<T: Sample>(
+        samples: &'a mut [T],
+        offset: usize,
+        stride: usize,
+        channels: usize,
+    ) -> Self {
+        let samples = samples.get_mut(offset..).unwrap_or_default();
+        let length = stream_length(samples.len(), stride, channels);
+        Self::new(samples, length, 1, channels).pixel_stride(stride)
+    }
+
     /// The same pixels, borrowed for a shorter time.
     pub fn reborrow(&mut self) -> ImageMut<'_> {
-        let Self { format, size, stride, plane_stride, window, .. } = *self;
-        View { bytes: self.bytes, format, size, stride, plane_stride, window }
+        let Self {
+            format,
+            size,
+            stride,
+            plane_stride,
+            pixel_stride,
+            is_mip_chain,
+            refusal,
+            window,
+            ..
+        } = *self;
+        View {
+            bytes: self.bytes,
+            format,
+            size,
+            stride,
+            plane_stride,
+            pixel_stride,
+            is_mip_chain,
+            refusal,
+            window,
+        }
     }
 }
 
 impl<B: AsRef<[u8]>> View<B> {
-    fn describe(bytes: B, sample: Scalar, size: [usize; 2], channels: usize) -> Self {
+    pub(super) fn describe(bytes: B, sample: Scalar, size: [usize; 2], channels: usize) -> Self {
         let format = Format { sample, bits: sample.bits(), channels, planar: false, raw: false };
         Self {
             bytes,
@@ -73,13 +125,31 @@ impl<B: AsRef<[u8]>> View<B> {
             size,
             stride: None,
             plane_stride: None,
+            pixel_stride: None,
+            is_mip_chain: false,
+            refusal: None,
             window: Ok([0, 0, size[0], size[1]]),
         }
+    }
+
+    /// Stands for pixels that cannot be viewed. A run that it is bound to fails with `problem`.
+    pub fn refused(problem: &'static str) -> Self
+    where
+        B: Default,
+    {
+        Self { refusal: Some(problem), ..Self::describe(B::default(), Scalar::U8, [0; 2], 1) }
     }
 
     /// Rows start this many samples apart. What lies between them is never touched.
     pub fn stride(self, samples: usize) -> Self {
         Self { stride: Some(samples), ..self }
+    }
+
+    /// Pixels start this many samples apart. What lies between them is never touched.
+    ///
+    /// Where that leaves gaps, a run works on a packed copy.
+    pub fn pixel_stride(self, samples: usize) -> Self {
+        Self { pixel_stride: Some(samples), ..self }
     }
 
     /// Each channel is a whole plane, and each plane follows the rows of the one before.
@@ -107,6 +177,7 @@ impl<B: AsRef<[u8]>> View<B> {
 
     /// Only this rectangle, as an image of its own.
     pub fn crop(mut self, x: usize, y: usize, width: usize, height: usize) -> Self {
+        self.is_mip_chain = false;
         self.window = self.window.and_then(|[left, top, old_width, old_height]| {
             let fits = x <= old_width
                 && width <= old_width - x
@@ -123,6 +194,7 @@ impl<B: AsRef<[u8]>> View<B> {
     }
 
     fn check(&self) -> Result<Layout, String> {
+        self.refusal.map_or(Ok(()), Err)?;
         let Format { sample, bits, channels, planar, .. } = self.format;
         let [width, height] = self.size;
         if width.max(height) > MAX_SIDE {
@@ -141,9 +213,14 @@ impl<B: AsRef<[u8]>> View<B> {
         })?;
 
         // Sizes in samples, as u128 so that no stride can overflow.
-        let (step, planes) = if planar { (1, channels) } else { (channels, 1) };
-        let row = width as u128 * step as u128;
-        let stride = self.stride.map_or(row, |stride| stride as u128);
+        let (pixel, planes) = if planar { (1, channels) } else { (channels, 1) };
+        let step = self.pixel_stride.unwrap_or(pixel);
+        if step < pixel {
+            return Err(format!("pixels of {pixel} samples overlap at a stride of {step}"));
+        }
+        let spaced_row = width as u128 * step as u128;
+        let row = spaced_row.saturating_sub((step - pixel) as u128);
+        let stride = self.stride.map_or(spaced_row, |stride| stride as u128);
         if stride < row {
             return Err(format!("the stride of {stride} samples is less than a row of {row}"));
         }
@@ -154,7 +231,11 @@ impl<B: AsRef<[u8]>> View<B> {
         if planes > 1 && plane_stride < plane && !empty {
             return Err(format!("planes of {plane} samples overlap at a stride of {plane_stride}"));
         }
-        let needed = if empty { 0 } else { plane_stride * (planes as u128 - 1) + plane };
+        let needed = if empty {
+            0
+        } else {
+            plane_stride.saturating_mul(planes as u128 - 1).saturating_add(plane)
+        };
         let present = self.bytes.as_ref().len() / sample.bytes();
         if needed > present as u128 {
             return Err(format!(
@@ -164,7 +245,7 @@ impl<B: AsRef<[u8]>> View<B> {
 
         // A stride that is never stepped over may be any number, so it is not passed on.
         let bytes = |samples: u128| samples as usize * sample.bytes();
-        let row_stride = bytes(if height > 1 && !empty { stride } else { row });
+        let row_stride = if empty { 0 } else { bytes(if height > 1 { stride } else { row }) };
         Ok(Layout {
             format: Format { planar: planes > 1, ..self.format },
             size: [crop_width, crop_height],
@@ -173,6 +254,7 @@ impl<B: AsRef<[u8]>> View<B> {
             } else {
                 y * row_stride + bytes(x as u128 * step as u128)
             },
+            pixel_stride: bytes(if crop_width > 1 && !empty { step } else { pixel } as u128),
             row_stride,
             plane_stride: if planes > 1 && !empty { bytes(plane_stride) } else { 0 },
         })
@@ -188,6 +270,8 @@ pub struct Layout {
     pub size: [usize; 2],
     /// The position of the first sample.
     pub offset: usize,
+    /// The distance between pixels.
+    pub pixel_stride: usize,
     /// The distance between rows.
     pub row_stride: usize,
     /// The distance between planes.
@@ -197,13 +281,60 @@ pub struct Layout {
 impl Layout {
     /// The bytes of one sample.
     pub fn sample(&self, x: usize, y: usize, channel: usize) -> std::ops::Range<usize> {
-        let Format { sample, channels, planar, .. } = self.format;
-        let within = if planar {
-            channel * self.plane_stride + x * sample.bytes()
-        } else {
-            (x * channels + channel) * sample.bytes()
-        };
-        let start = self.offset + y * self.row_stride + within;
+        let Format { sample, planar, .. } = self.format;
+        let channel = channel * if planar { self.plane_stride } else { sample.bytes() };
+        let start = self.offset + y * self.row_stride + x * self.pixel_stride + channel;
         start..start + sample.bytes()
+    }
+
+    /// One sample of the image that lies in `bytes`.
+    pub(crate) fn read(&self, bytes: &[u8], [x, y]: [usize; 2], channel: usize) -> Constant {
+        let bytes = bytes[self.sample(x, y, channel)].iter().rev();
+        Constant::from_bits(
+            self.format.sample,
+            bytes.fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        )
+    }
+
+    /// Sets one sample of the image that lies in `bytes`.
+    pub(crate) fn write(
+        &self,
+        bytes: &mut [u8],
+        [x, y]: [usize; 2],
+        channel: usize,
+        sample: Constant,
+    ) {
+        let bytes = &mut bytes[self.sample(x, y, channel)];
+        bytes.copy_from_slice(&sample.bits().to_le_bytes()[..bytes.len()]);
+    }
+
+    /// Whether something lies between the pixels of a row.
+    pub(crate) fn has_gaps(&self) -> bool {
+        let Format { sample, channels, planar, .. } = self.format;
+        self.pixel_stride != sample.bytes() * if planar { 1 } else { channels }
+    }
+
+    /// Interleaved pixels with nothing between them, and the bytes that they take.
+    pub(crate) fn packed(format: Format, size: [usize; 2]) -> (Self, usize) {
+        let pixel_stride = format.sample.bytes() * format.channels;
+        let (format, row_stride) = (Format { planar: false, ..format }, pixel_stride * size[0]);
+        (
+            Self { format, size, offset: 0, pixel_stride, row_stride, plane_stride: 0 },
+            row_stride * size[1],
+        )
+    }
+
+    /// Copies the image that lies in `from` to one of the same size and samples.
+    pub(crate) fn copy(&self, from: &[u8], target: &Self, to: &mut [u8]) {
+        let ([width, height], Format { sample, channels, .. }) = (self.size, self.format);
+        let together = if self.format.planar || target.format.planar { 1 } else { channels };
+        let length = together * sample.bytes();
+        for channel in (0..channels).step_by(together) {
+            for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+                let [source, dest] =
+                    [self, target].map(|layout| layout.sample(x, y, channel).start);
+                to[dest..][..length].copy_from_slice(&from[source..][..length]);
+            }
+        }
     }
 }

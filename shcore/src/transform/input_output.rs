@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::graph::*;
 
-pub(super) fn convert(graph: &mut Graph) -> bool {
+pub(crate) fn convert(graph: &mut Graph) -> bool {
     let mut changed = separate_in_outs(graph);
     for stage in graph.order.clone() {
         let mut seen = HashSet::new();

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::program::Program;
 
-pub(crate) use input_output::separate_in_outs;
+pub(crate) use input_output::{convert as convert_input_output, separate_in_outs};
 pub use split::Splits;
 
 /// Rewrites a copy of a program into the forms that backends accept, without changing its results.

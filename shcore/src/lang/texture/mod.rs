@@ -1,36 +1,37 @@
 //! Images that a program reads at any position, and the stages that compute them.
 
+mod grid;
 mod scatter;
+mod shapes;
 
-use std::marker::PhantomData;
-
-use super::position::query;
+use super::position::coord;
 use super::{Arg, IVec2, IntoPixel, Pixel, Val, Vec2, Vector, fill, handles, port_types};
 use crate::graph::{
-    Action, Addressing, Extent, Graph, Lookup, Port, Slot, StageId, TextureId, Type,
+    Action, Addressing, Extent, Graph, Lookup, Port, Shape, Slot, StageId, TextureId, Type,
 };
 use crate::record::{self, Handle, Run};
 use crate::sampling::{Filter, Wrap};
 
 pub use scatter::Scatter;
+pub use shapes::{Mipmap, Texture1D, Texture3D, TextureCube};
 
 /// An image of `P`s that can be read at any position: a bound one, or the result of a [`stage`].
 ///
-/// It clamps to its edges and filters linearly, unless [`wrap`](Self::wrap) or
-/// [`filter`](Self::filter) say otherwise.
+/// It clamps to its edges and filters linearly, unless [`wrap`](Self::wrap),
+/// [`border`](Self::border) or [`filter`](Self::filter) say otherwise.
 #[derive(Clone, Copy)]
 pub struct Texture<P> {
     handle: Handle,
     wrap: Wrap,
     filter: Filter,
-    texel: PhantomData<P>,
+    border: Option<P>,
 }
 
 impl<P: Pixel> Texture<P> {
     fn new(stage: Option<StageId>) -> Self {
         let handle = record::with(|recorder| recorder.texture(&types::<P>(), stage))
             .unwrap_or(Handle::STRAY);
-        Self { handle, wrap: Wrap::default(), filter: Filter::default(), texel: PhantomData }
+        Self { handle, wrap: Wrap::default(), filter: Filter::default(), border: None }
     }
 
     /// A texture that the caller binds as `name`.
@@ -49,9 +50,23 @@ impl<P: Pixel> Texture<P> {
         texture
     }
 
-    /// The same texture with something else outside its edges.
+    /// A texture that the caller binds as `name`, and whose image must have `shape`.
+    fn declare_shaped(name: &str, shape: Shape) -> Self {
+        let texture = Self::declare(name);
+        for id in texture.ids() {
+            record::with(|recorder| recorder.graph.shapes.insert(id, shape));
+        }
+        texture
+    }
+
+    /// The same texture with something else outside its edges, in place of any border.
     pub fn wrap(self, wrap: Wrap) -> Self {
-        Self { wrap, ..self }
+        Self { wrap, border: None, ..self }
+    }
+
+    /// The same texture with `color` everywhere outside its edges.
+    pub fn border(self, color: impl IntoPixel<Pixel = P>) -> Self {
+        Self { wrap: Wrap::Clamp, border: Some(color.into_pixel()), ..self }
     }
 
     /// The same texture with another filter for [`sample`](Self::sample).
@@ -63,31 +78,45 @@ impl<P: Pixel> Texture<P> {
     ///
     /// The texture must have the size that is being computed.
     pub fn offset(self, dx: impl Arg<Val<i32>, i32>, dy: impl Arg<Val<i32>, i32>) -> P {
-        self.read(Addressing::Offset, IVec2::new(dx, dy).run())
+        let offset = IVec2::new(dx, dy);
+        let texel = self.read(Addressing::Offset, offset.run());
+        self.border.map_or(texel, |_| self.bordered(texel, coord() + offset, self.size()))
     }
 
     /// The texel in a given column and row.
     pub fn fetch(self, position: IVec2) -> P {
-        self.read(Addressing::Fetch, position.run())
+        let texel = self.read(Addressing::Fetch, position.run());
+        self.border.map_or(texel, |_| self.bordered(texel, position, self.size()))
     }
 
     /// The filtered value at a position from 0 to 1. Texel `i` has its centre at `(i + 0.5) / size`.
     pub fn sample(self, uv: Vec2) -> P {
-        if self.filter != Filter::Nearest && types::<P>().iter().any(|ty| !ty.scalar.is_float()) {
+        if self.border.is_none() && self.can_filter() {
+            self.read(Addressing::Sample(self.filter), uv.run())
+        } else {
+            self.sample_in(uv, self.size(), |at| self.fetch(at))
+        }
+    }
+
+    /// Reports a mistake unless the filter suits the texels.
+    fn can_filter(self) -> bool {
+        let suits =
+            self.filter == Filter::Nearest || types::<P>().iter().all(|ty| ty.scalar.is_float());
+        if !suits {
             record::fail(
                 "integer texels cannot be blended; use `fetch`, or `.filter(Filter::Nearest)`",
             );
         }
-        self.read(Addressing::Sample(self.filter), uv.run())
+        suits
     }
 
     /// The width and height.
     pub fn size(self) -> IVec2 {
         let extent = self.ids().first().map_or(Extent::Output, |&id| Extent::Texture(id));
-        query(|axis| Action::Size(extent, axis))
+        IVec2::size_of(extent)
     }
 
-    fn ids(self) -> Vec<TextureId> {
+    pub(crate) fn ids(self) -> Vec<TextureId> {
         record::with(|recorder| recorder.textures(self.handle)).unwrap_or_default()
     }
 
