@@ -181,6 +181,10 @@ fn a_sized_program_keeps_its_size() {
         run(&(increment::program() >> scale::program().sized(|size| size))),
         [[4.0, 6.0, 10.0, 18.0]]
     );
+    assert_eq!(
+        run(&(increment::program() & left::program().sized(|size| size))),
+        [[2.0, 3.0, 5.0, 9.0], [8.0, 8.0, 4.0, 2.0]]
+    );
     let mut row = Picture::row(&ROW, 1);
     let error =
         Device::cpu().load(&half).unwrap().bind("src", &row.clone()).run(&mut row).unwrap_err();

@@ -40,6 +40,21 @@ pixel_program! {
         .offset(0, 0)
     }
 
+    fn idle(value: u8, dst: Scatter<u8>, #[host] writes: bool) {
+        if writes {
+            dst.write(ivec2(1, 0), value);
+        }
+    }
+
+    fn mirrored(dst: Scatter<(Vec3, f32)>) {
+        for row in 0..size().y {
+            if row == coord().y {
+                let x = coord().x as f32;
+                dst.write(dst.size() - 1 - coord(), (vec3(x, 0.5, 2.0) / 4.0, x / 255.0));
+            }
+        }
+    }
+
     fn left(src: Texture<u8>) -> u8 {
         src.offset(-1, 0)
     }
@@ -97,4 +112,32 @@ fn a_scatter_cannot_feed_a_texture() {
     assert!(build_error(&staged::program()).0.contains("a stage cannot write to a `Scatter`"));
     let error = (runs::program() >> left::program()).graph().unwrap_err();
     assert_eq!(error.to_string(), "a program that scatters into `runs.dst` cannot feed a texture");
+}
+
+#[test]
+fn a_fixed_place_takes_the_last_pixel_and_no_write_changes_nothing() {
+    assert_eq!(scattered(&idle::program(true), "value", &[5, 6, 7]), [99, 7, 99, 99]);
+    assert_eq!(scattered(&idle::program(false), "value", &[5, 6, 7]), [99; 4]);
+}
+
+#[test]
+fn with_no_input_the_first_output_or_sized_gives_the_pixels() {
+    let devices = || [compiled_devices(), instruction_sets()].concat();
+    let outputs = [Picture::row(&[9u8; 9], 3), Picture::row(&[9; 4], 1)];
+    let results = Everywhere::on(devices(), &mirrored::program()).run_many(&[], &outputs);
+    assert_eq!(results[0].packed(), [128, 32, 128, 64, 32, 128, 0, 32, 128]);
+    assert_eq!(results[1].packed(), [2, 1, 0, 9]);
+    let one = mirrored::program().sized(|_| IVec2::ONE);
+    assert_eq!(Everywhere::new(&one).run_many(&[], &outputs)[1].packed(), [9, 9, 0, 9]);
+}
+
+#[test]
+fn planes_are_scattered_into() {
+    for device in compiled_devices() {
+        let (mut planes, mut row) = ([0f32; 6], [0f32; 2]);
+        let outputs =
+            (ImageMut::new(&mut planes, 2, 1, 3).planar(), ImageMut::new(&mut row, 2, 1, 1));
+        device.load(&mirrored::program()).unwrap().run(outputs).unwrap();
+        assert_eq!(planes, [0.25, 0.0, 0.125, 0.125, 0.5, 0.5]);
+    }
 }

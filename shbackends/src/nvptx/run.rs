@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shcore::bind::Bindings;
+use shcore::bind::{Bindings, Root};
 use shcore::plan::{Home, Pipeline};
 use shcore::{Error, Result};
 
@@ -33,20 +33,15 @@ impl Executable for Compiled {
             return Ok(());
         }
         let mut memory = DeviceMemory { driver: &*self.driver, allocations: Vec::new() };
-        // A scatter keeps what it does not write, so its output goes to the device too.
-        let read: Vec<usize> = self
-            .pipeline
-            .passes
-            .iter()
-            .flat_map(|pass| [pass.read(), pass.scattered()].concat())
-            .collect();
+        let read: Vec<usize> = self.pipeline.passes.iter().flat_map(|pass| pass.read()).collect();
         let (mut rows, mut outputs) = (Vec::new(), Vec::new());
         for (index, buffer) in self.pipeline.buffers.iter().enumerate() {
             let size = bindings.sizes().of(buffer.size);
             let row_bytes = size[0] * buffer.pixel_bytes();
             let device = *rows.push_mut(memory.rows(size, row_bytes)?);
             let Some(host) = Rows::bound(buffer, bindings) else { continue };
-            if read.contains(&index) {
+            // A scatter keeps what it does not write, so its output goes to the device too.
+            if read.contains(&index) || matches!(buffer.size, Root::Target(_)) {
                 // SAFETY: the bindings hold these rows, and the device's were just allocated for them.
                 unsafe { self.driver.copy(host, device, row_bytes, Direction::ToDevice)? };
             }

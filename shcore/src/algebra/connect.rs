@@ -36,9 +36,8 @@ pub(super) fn connect(graph: &mut Graph, second: &Graph, pairs: &[(usize, usize)
         Some((graph.outputs[output].variable()?, second.inputs[input].slot))
     };
     let links: Vec<(VarId, Slot)> = pairs.iter().filter_map(link).collect();
-    let is_sized = |stage| graph.stages[stage].extent != Extent::Output;
     // Stages that may differ in size stay apart, so that the run checks them.
-    let one_size = !is_sized(second.main()) || (links.is_empty() && !is_sized(graph.main()));
+    let one_size = graph.stages[second.main()].extent == Extent::Output;
     if one_size && links.iter().all(|&(_, slot)| only_main_reads(graph, &second, slot)) {
         merge_stages(graph, &second, &links);
     } else {
@@ -95,9 +94,7 @@ fn only_main_reads(graph: &Graph, second: &Graph, slot: Slot) -> bool {
 fn merge_stages(graph: &mut Graph, second: &Graph, links: &[(VarId, Slot)]) {
     let (old, main) = (graph.main(), second.main());
     graph.order.pop();
-    if graph.stages[main].extent == Extent::Output {
-        graph.stages[main].extent = graph.stages[old].extent;
-    }
+    graph.stages[main].extent = graph.stages[old].extent;
     let mut body = graph.stages.remove(old).map(|stage| stage.body).unwrap_or_default();
     for &(output, slot) in links {
         let Slot::Variable(input) = slot else { continue };
