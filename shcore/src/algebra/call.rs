@@ -1,8 +1,8 @@
 //! Calls a program from inside another.
 
 use super::connect::number_repeats;
-use crate::graph::{TextureId, Type};
-use crate::lang::{IntoPixel, Pixel, Texture, fill, handles, port_types};
+use crate::graph::TextureId;
+use crate::lang::{IntoPixel, Pixel, Texture, fill, handles, types};
 use crate::program::Program;
 use crate::record::{self, Callee};
 
@@ -42,15 +42,18 @@ impl Application {
 
     /// As [`Program::call`]. `inputs` are for those that are not textures, and `()` if there is none.
     pub fn call<R: Pixel>(&self, inputs: impl IntoPixel) -> R {
-        let (inputs, zero) = (inputs.into_pixel(), R::zeroed());
+        self.call_with(inputs.into_pixel())
+    }
+
+    fn call_with<A: Pixel, R: Pixel>(&self, inputs: A) -> R {
         let results = record::with(|recorder| {
             let mut graph = self.program.graph().map_err(|error| error.to_string())?.clone();
             number_repeats(&recorder.graph, &mut graph);
             let callee = Callee {
                 graph,
                 textures: &self.textures,
-                inputs: types(&inputs),
-                outputs: types(&zero),
+                inputs: types::<A>(),
+                outputs: types::<R>(),
             };
             recorder.inline(callee, &handles(inputs))
         });
@@ -58,13 +61,9 @@ impl Application {
             Some(Ok(results)) => fill(results),
             Some(Err(problem)) => {
                 record::fail(format!("cannot call this program: {problem}"));
-                zero
+                R::zeroed()
             }
             None => fill(std::iter::repeat(record::Handle::STRAY)),
         }
     }
-}
-
-fn types<P: Pixel>(_: &P) -> Vec<Type> {
-    port_types::<P>("").into_iter().map(|port| port.1).collect()
 }

@@ -131,7 +131,8 @@ impl<P: Pixel> Texture<P> {
     }
 }
 
-fn types<P: Pixel>() -> Vec<Type> {
+/// The type of each port that a `P` becomes.
+pub(crate) fn types<P: Pixel>() -> Vec<Type> {
     port_types::<P>("").into_iter().map(|port| port.1).collect()
 }
 
