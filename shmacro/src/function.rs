@@ -17,6 +17,24 @@ pub enum Owner {
     Trait,
 }
 
+/// What the functions of one `pixel_program!` have in common.
+#[derive(Default)]
+pub struct Shared {
+    pub errors: Vec<Error>,
+    /// The methods that take `&mut self`.
+    pub changing_methods: Vec<Ident>,
+}
+
+impl visit::Visit<'_> for Shared {
+    fn visit_signature(&mut self, signature: &Signature) {
+        let changes =
+            |receiver: &Receiver| matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_)));
+        if signature.receiver().is_some_and(changes) {
+            self.changing_methods.push(signature.ident.clone());
+        }
+    }
+}
+
 /// What a parameter is to a program.
 pub enum Role {
     Pixel,
@@ -36,9 +54,9 @@ pub fn rewrite(
     signature: &mut Signature,
     block: &mut Block,
     owner: Owner,
-    errors: &mut Vec<Error>,
+    Shared { errors, changing_methods }: &mut Shared,
 ) -> Vec<Parameter> {
-    let mut rewriter = Rewriter::default();
+    let mut rewriter = Rewriter::new(changing_methods);
     if let Some(token) = signature.constness.take() {
         rewriter.error(
             token,
@@ -69,7 +87,7 @@ pub fn rewrite(
                     && (types::to_pixel(&mut input.ty)
                         || is_value_parameter(&input.ty, &signature.generics));
                 parameters.push(Parameter { name: name.clone(), ty: (*input.ty).clone(), role });
-                rewriter.bind_parameter(&input.pat, &input.ty);
+                rewriter.bind_parameter(&input.pat, &input.ty, &signature.generics);
                 if lifts && owner != Owner::Trait {
                     let (pattern, ty, support) = (&input.pat, &input.ty, support(input.ty.span()));
                     prologue.extend(code!(span => let #pattern: #ty = #support::lift(#name);));
@@ -126,14 +144,10 @@ fn role(attributes: &mut Vec<Attribute>) -> Result<Role> {
 
 /// Whether `ty` is a type parameter that stands for a pixel value.
 fn is_value_parameter(ty: &Type, generics: &Generics) -> bool {
-    let name = ty.to_token_stream().to_string();
-    let pixel = |bounds: &dyn ToTokens| {
-        any_word(bounds, |word| listed(word, "Pixel Vector Numeric Real Integral"))
-            && !any_word(bounds, |word| listed(word, "Fn FnMut FnOnce Iterator IntoIterator"))
-    };
-    let mut clauses = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    generics.type_params().any(|parameter| parameter.ident == name && pixel(&parameter.bounds))
-        || clauses.any(|clause| matches!(clause, WherePredicate::Type(on) if on.bounded_ty.to_token_stream().to_string() == name && pixel(&on.bounds)))
+    types::bounds_of(ty, generics).is_some_and(|bounds| {
+        any_word(&bounds, |word| listed(word, "Pixel Vector Numeric Real Integral"))
+            && !any_word(&bounds, |word| listed(word, "Fn FnMut FnOnce Iterator IntoIterator"))
+    })
 }
 
 /// Rewrites `F: Fn(f32) -> f32`, unless `F` is the type of a `#[host]` parameter.

@@ -2,25 +2,26 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{File, ImplItem, Item, ItemFn, ItemImpl, Result};
+use syn::visit::Visit;
+use syn::{File, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Result, TraitItem};
 
-use crate::function::{self, Owner};
+use crate::function::{self, Owner, Shared};
 use crate::tokens::{any_word, take_attribute};
 use crate::{program, types};
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
-    let mut errors = Vec::new();
-    let items: Vec<TokenStream> =
-        syn::parse2::<File>(input)?.items.into_iter().map(|each| item(each, &mut errors)).collect();
-    let errors = errors.into_iter().map(syn::Error::into_compile_error);
+    let (file, mut shared) = (syn::parse2::<File>(input)?, Shared::default());
+    shared.visit_file(&file);
+    let items: Vec<_> = file.items.into_iter().map(|each| item(each, &mut shared)).collect();
+    let errors = shared.errors.into_iter().map(syn::Error::into_compile_error);
     Ok(quote!(#(#errors)* #(#items)*))
 }
 
-fn item(mut item: Item, errors: &mut Vec<syn::Error>) -> TokenStream {
+fn item(mut item: Item, shared: &mut Shared) -> TokenStream {
     let is_host = match &mut item {
-        Item::Fn(ItemFn { attrs, .. }) | Item::Impl(ItemImpl { attrs, .. }) => {
-            take_attribute(attrs, "host").is_some()
-        }
+        Item::Fn(ItemFn { attrs, .. })
+        | Item::Impl(ItemImpl { attrs, .. })
+        | Item::Trait(ItemTrait { attrs, .. }) => take_attribute(attrs, "host").is_some(),
         _ => false,
     };
     match &mut item {
@@ -30,15 +31,16 @@ fn item(mut item: Item, errors: &mut Vec<syn::Error>) -> TokenStream {
                 &mut each.sig,
                 &mut each.block,
                 Owner::Free,
-                errors,
+                shared,
             );
             let program = program::expand(each, &declared);
             return quote!(#item #program);
         }
         Item::Impl(block) if !is_host => {
             let owner = if block.trait_.is_some() { Owner::Trait } else { Owner::Type };
-            implementation(block, owner, errors);
+            implementation(block, owner, shared);
         }
+        Item::Trait(each) if !is_host => declaration(each, shared),
         Item::Struct(each) => {
             let derives = |attribute: &syn::Attribute| {
                 attribute.path().is_ident("derive") && any_word(attribute, |word| word == "Pixel")
@@ -52,7 +54,19 @@ fn item(mut item: Item, errors: &mut Vec<syn::Error>) -> TokenStream {
     item.into_token_stream()
 }
 
-fn implementation(block: &mut ItemImpl, owner: Owner, errors: &mut Vec<syn::Error>) {
+fn declaration(declared: &mut ItemTrait, shared: &mut Shared) {
+    for member in &mut declared.items {
+        if let TraitItem::Fn(each) = member
+            && take_attribute(&mut each.attrs, "host").is_none()
+        {
+            let mut no_body = syn::parse_quote!({});
+            let block = each.default.as_mut().unwrap_or(&mut no_body);
+            function::rewrite(&mut each.attrs, &mut each.sig, block, Owner::Trait, shared);
+        }
+    }
+}
+
+fn implementation(block: &mut ItemImpl, owner: Owner, shared: &mut Shared) {
     // `impl Mul<f32> for T` must agree with its method's signature.
     if let Some(last) = block.trait_.as_mut().and_then(|(path, _)| path.segments.last_mut())
         && let syn::PathArguments::AngleBracketed(arguments) = &mut last.arguments
@@ -73,7 +87,7 @@ fn implementation(block: &mut ItemImpl, owner: Owner, errors: &mut Vec<syn::Erro
                         &mut each.sig,
                         &mut each.block,
                         owner,
-                        errors,
+                        shared,
                     );
                 }
             }

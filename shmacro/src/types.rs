@@ -1,7 +1,12 @@
 //! Makes scalar type names mean pixel values.
 
+use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{GenericArgument, Ident, PathArguments, ReturnType, Type, TypeParamBound};
+use syn::{
+    GenericArgument, Generics, Ident, PathArguments, ReturnType, Type, TypeParamBound,
+    WherePredicate,
+};
 
 use crate::tokens::{listed, support};
 
@@ -76,4 +81,19 @@ pub fn result_to_pixel(result: &mut ReturnType) -> bool {
 pub fn annotation_to_pixel(ty: &mut Type) -> bool {
     !matches!(ty, Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)))
         && to_pixel(ty)
+}
+
+/// All the bounds of `ty`, if it is a type parameter.
+pub fn bounds_of(ty: &Type, generics: &Generics) -> Option<TokenStream> {
+    let name = ty.to_token_stream().to_string();
+    let parameter = generics.type_params().find(|parameter| parameter.ident == name)?;
+    let mut bounds = parameter.bounds.to_token_stream();
+    for clause in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+        if let WherePredicate::Type(on) = clause
+            && on.bounded_ty.to_token_stream().to_string() == name
+        {
+            on.bounds.to_tokens(&mut bounds);
+        }
+    }
+    Some(bounds)
 }

@@ -2,6 +2,12 @@
 //!
 //! The interpreter alone could not see a mistake in the macro, since it runs what the macro recorded.
 
+mod aggregates;
+mod branches;
+mod functions;
+mod loops;
+mod numbers;
+
 use shpix::prelude::*;
 
 use crate::harness::*;
@@ -29,6 +35,9 @@ macro_rules! twins {
         #[allow(unused_variables, unused_assignments, clippy::all, reason = "the bodies are awkward on purpose")]
         fn $name() {
             let plain = {
+                // Any other derive lets the same structs be declared as plain Rust.
+                #[allow(unused_imports)]
+                use std::fmt::Debug as Pixel;
                 $($($helpers)*)?
                 fn body($p: f32, $k: i32) -> f32 { $($body)* }
                 body
@@ -41,6 +50,7 @@ macro_rules! twins {
         }
     )*};
 }
+use twins;
 
 twins! { p k;
     literal_arms { (if p > 0.5 { 1 } else { 0 }) as f32 }

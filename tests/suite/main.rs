@@ -17,6 +17,7 @@ mod texture_shapes;
 mod textures;
 mod transformer;
 mod uniforms;
+mod vectors_in_bodies;
 mod views;
 
 /// Mistakes that do not compile, each with the message in its `.stderr` file.

@@ -140,6 +140,84 @@ refused! {
             value
         }
     }
+    a_reference_inside_a_tuple: "`pair` may hold a mutable borrow" {
+        fn clear(value: &mut f32) {
+            *value = 0.0;
+        }
+        fn body(p: f32) -> f32 {
+            let (mut a, mut b) = (p, p);
+            let pair = (&mut a, &mut b);
+            if p > 0.5 {
+                clear(pair.0); // Here.
+            }
+            a + b
+        }
+    }
+    a_reference_inside_a_struct_after_a_return: "`holder` may hold a mutable borrow" {
+        struct Holder<'a> {
+            target: &'a mut Val<f32>,
+        }
+        impl Holder<'_> {
+            fn reset(&mut self) {
+                *self.target = 0.0;
+            }
+        }
+        fn body(target: &mut f32) {
+            let large = *target > 0.5;
+            let mut holder = Holder { target };
+            if large {
+                return;
+            }
+            holder.reset(); // Here.
+        }
+    }
+    handing_on_a_closure_that_changes_its_capture: "`reset` may hold a mutable borrow" {
+        fn body(p: f32) -> f32 {
+            let mut total = p;
+            let reset = |_| total = 0.0;
+            if p > 0.5 {
+                (0..1).for_each(reset); // Here.
+            }
+            total
+        }
+    }
+    calling_a_parameter_that_changes_its_capture: "`action` may hold a mutable borrow" {
+        fn when<F: FnOnce()>(condition: bool, action: F) {
+            if condition {
+                action(); // Here.
+            }
+        }
+        fn body(p: f32) -> f32 {
+            let mut total = p;
+            when(p > 0.5, || total = 0.0);
+            total
+        }
+    }
+    a_named_iterator_with_an_effect: "iterator changes a variable" {
+        fn body(p: f32) -> f32 {
+            let mut count = 0.0;
+            let taps = [1.0f32, 2.0].into_iter().inspect(|_| count += 1.0);
+            for tap in taps { if p < tap { break; } } // Here.
+            count
+        }
+    }
+    a_change_inside_an_assertion: "`taps` is a host value" {
+        fn body(p: f32) -> f32 {
+            let mut taps = [1.0f32, 2.0].into_iter();
+            if p > 0.5 {
+                assert_eq!(taps.next(), Some(1.0)); // Here.
+            }
+            p * taps.next().unwrap_or(0.0)
+        }
+    }
+    a_panic_for_some_pixels: "a pixel cannot panic" {
+        fn body(p: f32) -> f32 {
+            if p < 0.0 {
+                panic!("negative"); // Here.
+            }
+            p
+        }
+    }
     a_value_that_escapes_its_branch: "outside the branch" {
         fn body(p: f32) -> f32 {
             let cell = Cell::new(p);

@@ -72,6 +72,11 @@ impl Recorder {
             self.stage.exits.add_pending([label]);
         }
         self.stage.exits.labels[label].reached = true;
+        self.dead_end();
+    }
+
+    /// Notes that no pixel goes on from here.
+    pub fn dead_end(&mut self) {
         self.stage.exits.dead = true;
     }
 

@@ -1,5 +1,7 @@
 //! `if`, and the guards around the code that follows a possible exit.
 
+use std::panic::Location;
+
 use super::slot::{Slot, Snapshot};
 use super::{OnHost, PerPixel, left_early};
 use crate::lang::{IntoPixel, Pixel, Runs, Val};
@@ -32,6 +34,43 @@ impl Condition for Val<bool> {
     fn into_value(self) -> Result<bool, Handle> {
         Err(self.0)
     }
+}
+
+/// A `panic!` or one of its like. No pixel can run it, so under a per-pixel condition it is not built.
+pub struct Panic {
+    unreachable: bool,
+    location: &'static Location<'static>,
+}
+
+impl Panic {
+    #[track_caller]
+    pub fn here(unreachable: bool) -> Self {
+        Self { unreachable, location: Location::caller() }
+    }
+
+    /// `unreachable!()` is taken at its word, and any other is a mistake.
+    fn skip(self) {
+        let message = "a pixel cannot panic; give it a value or `discard()` it, \
+            or write `unreachable!()` if no pixel comes here";
+        if !self.unreachable {
+            record::with(|recorder| recorder.fail_at(self.location, message));
+        }
+    }
+}
+
+/// A condition that Rust itself must decide.
+#[diagnostic::on_unimplemented(
+    message = "this condition must be a `bool` that is known while the program is built",
+    label = "this is a `{Self}`",
+    note = "only a plain `if` or `while`, or a `match` on numbers, can test a pixel value"
+)]
+pub trait HostCondition: Into<bool> {}
+
+#[diagnostic::do_not_recommend]
+impl HostCondition for bool {}
+
+pub fn at_build_time(condition: impl HostCondition) -> bool {
+    condition.into()
 }
 
 /// A recorded branch, and the variables that must follow it.
@@ -67,6 +106,15 @@ impl Region {
     /// Whether the variables must be passed to `save`, `switch` and `merge`.
     pub fn tracks(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// Whether the guarded code, which ends in `panic`, is to be left out.
+    pub fn avoids(&self, panic: Panic) -> bool {
+        if self.tracks() {
+            panic.skip();
+            record::with(|recorder| recorder.dead_end());
+        }
+        self.tracks()
     }
 
     /// Before the first arm.
@@ -161,6 +209,15 @@ impl<S> Branch<S> {
             taken,
             stage: std::marker::PhantomData,
         }
+    }
+
+    /// An `if` that comes to `panic` where its condition is `fatal`. Every pixel takes the other arm.
+    pub fn avoiding(condition: impl Condition<Stage = S>, fatal: bool, panic: Panic) -> Self {
+        let taken = condition.into_value().unwrap_or_else(|_| {
+            panic.skip();
+            !fatal
+        });
+        Self { region: Region(None), taken: Some(taken), stage: std::marker::PhantomData }
     }
 
     pub fn enter_then(&self) -> bool {

@@ -1,7 +1,5 @@
 //! Turns host numbers into pixel values where the context asks for them, and records `as`.
 
-use std::iter::{Product, Sum};
-
 use super::{OnHost, PerPixel, Probe};
 use crate::lang::{FloatElement, IntoPixel, Real, Tuple, Val, Vector};
 use crate::scalar::{Constant, Element};
@@ -89,6 +87,14 @@ pub fn lift<P, S: IntoPixel<Pixel = P>>(value: S) -> P {
     value.into_pixel()
 }
 
+/// The first argument of a function such as `f32::max`, which must be a `T` of either stage.
+pub fn number<T: Element, S>(value: S) -> <S::Stage as Stage>::Number<T>
+where
+    S: Staged + Coerce<<S::Stage as Stage>::Number<T>>,
+{
+    value.coerce()
+}
+
 impl<T: IntoPixel> Probe<T> {
     /// The initial value of a `let mut`.
     pub fn variable(self) -> T::Pixel {
@@ -173,27 +179,6 @@ impl<T> Unconverted<T> for Probe<T> {
         self.0
     }
 }
-
-type Total<I, T> = <<<I as Iterator>::Item as Staged>::Stage as Stage>::Number<T>;
-
-/// `sum::<f32>()` and `product::<f32>()`, which keep the stage of the items.
-pub trait Totals: Iterator<Item: Staged> + Sized {
-    fn shpix_sum<T: Element>(self) -> Total<Self, T>
-    where
-        Total<Self, T>: Sum<Self::Item>,
-    {
-        self.sum()
-    }
-
-    fn shpix_product<T: Element>(self) -> Total<Self, T>
-    where
-        Total<Self, T>: Product<Self::Item>,
-    {
-        self.product()
-    }
-}
-
-impl<I: Iterator<Item: Staged>> Totals for I {}
 
 /// `f32::from_bits`, which keeps the stage of its operand.
 pub trait FromBits<F, Marker> {

@@ -14,6 +14,7 @@ mod branch;
 mod compare;
 mod convert;
 mod index;
+mod iterators;
 mod label;
 mod looping;
 mod pattern;
@@ -22,14 +23,14 @@ mod slot;
 
 use std::panic::Location;
 
-pub use branch::{Branch, Guard, either};
+pub use branch::{Branch, Guard, Panic, at_build_time, either};
 pub use compare::{Equality, Order};
-pub use convert::{Coerce, FromBits, Staged, coerce, lift};
+pub use convert::{Coerce, FromBits, Staged, coerce, lift, number};
 pub use label::{Label, before_iterator_effect, gives_up};
 pub use looping::{Counter, Loop};
 pub use pattern::Scrutinee;
 pub use signature::{Parameter, Signature, build};
-pub use slot::{Kind, slot};
+pub use slot::{Holds, Kind, slot};
 
 pub use crate::graph::Type;
 pub use crate::lang::aggregate::{Runs, State, constants};
@@ -39,10 +40,11 @@ use crate::record;
 
 /// The traits whose methods the expansion calls. They are imported without their names.
 pub mod methods {
-    pub use super::convert::{Alone as _, Totals as _, Unconverted as _};
+    pub use super::convert::{Alone as _, Unconverted as _};
     pub use super::index::{At as _, AtMut as _, Swap as _};
+    pub use super::iterators::{Quantifiers as _, Totals as _};
     pub use super::label::{Collection as _, HostValue as _};
-    pub use super::slot::{AnyReceiver as _, Harmless as _, HostState as _, Iterating as _};
+    pub use super::slot::{AnyReceiver as _, Harmless as _, HostState as _, Opaque as _};
     pub use super::slot::{NotReborrowed as _, Reborrowed as _, Unshared as _, ValueReceiver as _};
 }
 

@@ -4,7 +4,7 @@
 //! region's condition. Anything else is an error if that condition is per pixel.
 
 use std::marker::PhantomData;
-use std::panic::Location;
+use std::panic::{Location, UnwindSafe};
 
 use super::Probe;
 use crate::lang::{Runs, State, Tuple, Val, Vector};
@@ -135,37 +135,59 @@ const HOST_CHANGE: &str = "is a host value, and this may change it under a per-p
     change it before, or mark the loop `#[host]`. If this only reads it, use a binding without `mut`";
 
 const HIDDEN_BORROW: &str = "may hold a mutable borrow, whose target cannot follow a per-pixel condition; \
-    change the target by its own name, or pass `&mut *` of the reference";
+    change the target by its own name, or pass `&mut *` of the reference. If this only reads it, borrow it with `&` first";
 
-/// What a variable that the macro cannot follow may be, in order: something that holds no `&mut`
-/// because it can be cloned, a `&mut`, an iterator over `&mut`s, or anything else.
+/// What a variable holds, as far as its type tells.
+#[derive(PartialEq)]
+pub enum Holds {
+    NoMutableBorrow,
+    /// It is a `&mut` itself.
+    Reference,
+    /// There may be a `&mut` inside, as in a tuple, struct, closure or iterator.
+    Unknown,
+}
+
+impl Holds {
+    /// Refuses a variable through which a region could make a change that no slot follows.
+    #[track_caller]
+    pub fn check(self, name: &'static str, has_slot: bool) {
+        if self == Self::Unknown || (self == Self::Reference && !has_slot) {
+            refuse(name, Location::caller(), HIDDEN_BORROW);
+        }
+    }
+}
+
+// Rust tries these four in order. `&mut` is neither `Clone` nor `UnwindSafe`, and the second is an
+// auto trait, which sees through any struct or closure.
 impl<T: Clone> Probe<&T> {
-    pub fn check(self, _: &'static str) {}
+    pub fn holds(self) -> Holds {
+        Holds::NoMutableBorrow
+    }
 }
 
 pub trait Unshared: Sized {
-    #[track_caller]
-    fn check(self, name: &'static str) {
-        refuse(name, Location::caller(), HIDDEN_BORROW);
+    fn holds(self) -> Holds {
+        Holds::Reference
     }
 }
 
 impl<T: ?Sized> Unshared for Probe<&&mut T> {}
 
-pub trait Iterating: Sized {
-    #[track_caller]
-    fn check(&self, name: &'static str) {
-        refuse(name, Location::caller(), HIDDEN_BORROW);
+pub trait Harmless {
+    fn holds(&self) -> Holds {
+        Holds::NoMutableBorrow
     }
 }
 
-impl<T: Iterator> Iterating for Probe<&T> {}
+impl<T: UnwindSafe + ?Sized> Harmless for Probe<&T> {}
 
-pub trait Harmless {
-    fn check(&mut self, _: &'static str) {}
+pub trait Opaque {
+    fn holds(&mut self) -> Holds {
+        Holds::Unknown
+    }
 }
 
-impl<T: ?Sized> Harmless for Probe<&T> {}
+impl<T: ?Sized> Opaque for Probe<&T> {}
 
 /// The components of some slots, at one moment.
 #[derive(Default)]

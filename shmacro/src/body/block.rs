@@ -6,8 +6,9 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprBlock, ExprClosure, Item, Local, Pat, ReturnType, Stmt};
 
 use super::Rewriter;
-use super::exits::{Kind, diverges};
-use super::scope::Alias;
+use super::exits::{Kind, diverges, statement_diverges};
+use super::panics::panic_among;
+use super::scope::{Alias, access_of};
 use crate::tokens::{code, peel, support, take_attribute};
 use crate::types;
 
@@ -40,14 +41,16 @@ impl Rewriter {
             if self.leaves(mark) && !rest.is_empty() {
                 let span = rest[0].span();
                 let guarded = self.guarded(mark, span, |this| {
-                    this.region(span, |this| {
+                    let region = this.region(span, |this| {
                         let rest = this.statements(rest, tail);
                         code!(span => { #rest })
-                    })
+                    });
+                    match panic_among(rest.iter().copied()) {
+                        Some(panic) => code!(span => if guard.avoids(#panic) { ::core::option::Option::None } else { #region }),
+                        None => region,
+                    }
                 });
-                let ends = statements
-                    .iter()
-                    .any(|each| matches!(each, Stmt::Expr(expr, _) if diverges(expr)));
+                let ends = statements.iter().copied().any(statement_diverges);
                 tokens.extend(if ends {
                     let jump = self.jump(mark, span);
                     code!(span => let _: ::core::option::Option<()> = #guarded; #jump)
@@ -96,10 +99,11 @@ impl Rewriter {
         };
 
         let alias = ty.as_ref().map_or_else(|| self.alias_of(&init.expr), Alias::of_type);
+        let mark = self.mark();
         let value = match (host, lifts) {
             (true, _) => self.plain_rust(&init.expr),
             (_, true) => self.lifted(&init.expr),
-            _ => self.expr(&init.expr),
+            _ => self.place(&init.expr, access_of(&pattern)).into_token_stream(),
         };
         let otherwise = init.diverge.as_ref().map(|(token, block)| {
             let block = self.expr(block);
@@ -111,6 +115,9 @@ impl Rewriter {
         } else {
             self.bind(&mut pattern, alias)
         };
+        for binding in &mut self.bindings[mark.bindings..] {
+            binding.has_effect = self.effects > mark.effects;
+        }
         if !host && matches!(pattern, Pat::Ident(_)) {
             self.note_closure(&init.expr);
         }
@@ -153,7 +160,7 @@ impl Rewriter {
     }
 
     pub(super) fn closure(&mut self, each: &ExprClosure) -> TokenStream {
-        let (mut closure, scope) = (each.clone(), self.bindings.len());
+        let (mut closure, mark) = (each.clone(), self.mark());
         let mut prologue = TokenStream::new();
         for input in &mut closure.inputs {
             prologue.extend(match input {
@@ -170,7 +177,8 @@ impl Rewriter {
             ReturnType::Default => None,
         };
         let body = self.function_body(&each.body, result, lifts);
-        self.bindings.truncate(scope);
+        self.effects += usize::from(self.changes_outer(mark));
+        self.bindings.truncate(mark.bindings);
         *closure.body = Expr::Verbatim(code!(each.body.span() => { #prologue #body }));
         closure.into_token_stream()
     }

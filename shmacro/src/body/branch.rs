@@ -1,16 +1,17 @@
 //! `if`, `&&` and `||`.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprIf};
+use syn::{BinOp, Expr, ExprIf, parse_quote_spanned};
 
 use super::Rewriter;
 use super::conversions::mixes_literals;
-use super::exits::diverges;
-use super::scope::Access;
+use super::exits::{diverges, may_exit};
+use super::panics::panic_of;
+use super::scope::{Access, access_of};
 use super::slots::Slots;
-use crate::tokens::{code, support};
+use crate::tokens::{code, hidden, support};
 
 /// Whether a condition binds a pattern, which only a host value can match.
 pub fn binds(condition: &Expr) -> bool {
@@ -48,9 +49,15 @@ impl Rewriter {
         then: &Expr,
         otherwise: Option<&Expr>,
     ) -> TokenStream {
-        let start = self.mark();
+        if may_exit(condition) {
+            // A statement of its own puts a guard between the condition and the arms.
+            let otherwise = otherwise.iter();
+            return self.block(&parse_quote_spanned!(hidden(span)=> {
+                let test = #condition;
+                if test { #then } #(else { #otherwise })*
+            }));
+        }
         let test = self.place(condition, Access::Read);
-        let condition_leaves = self.leaves(start);
         let mark = self.mark();
         let mut arm = |arm: Option<&Expr>, enter: TokenStream| {
             let region =
@@ -61,9 +68,6 @@ impl Rewriter {
         };
         let (first, second) =
             (arm(Some(then), quote!(enter_then)), arm(otherwise, quote!(enter_else)));
-        if condition_leaves {
-            self.refuse_change_after_exit(start, condition);
-        }
 
         let (Slots { declare, checks, list, decide }, support) =
             (self.slots(mark, usize::MAX), support(condition.span()));
@@ -79,8 +83,13 @@ impl Rewriter {
             (false, true) => self.or_jump(mark, span, code!(span => branch.region.close(otherwise.and(::core::option::Option::None).or(then)))),
             (false, false) => self.or_jump(mark, span, code!(span => branch.join(then, otherwise))),
         };
+        let open = match (panic_of(then), otherwise.and_then(panic_of)) {
+            (Some(panic), _) => code!(span => avoiding(#test, true, #panic)),
+            (_, Some(panic)) => code!(span => avoiding(#test, false, #panic)),
+            _ => code!(span => open(#test)),
+        };
         code!(span => {
-            let mut branch = #support::Branch::open(#test);
+            let mut branch = #support::Branch::#open;
             #declare
             if branch.region.tracks() { #checks }
             #save
@@ -121,7 +130,7 @@ impl Rewriter {
         match condition {
             Expr::Let(each) => {
                 let (alias, value) =
-                    (self.alias_of(&each.expr), self.place(&each.expr, Access::Value));
+                    (self.alias_of(&each.expr), self.place(&each.expr, access_of(&each.pat)));
                 let mut pattern = (*each.pat).clone();
                 prologue.extend(self.bind(&mut pattern, alias));
                 code!(each.span() => let #pattern = #value)
@@ -133,7 +142,14 @@ impl Rewriter {
                 );
                 code!(both.op.span() => #left && #right)
             }
-            _ => self.place(condition, Access::Read).into_token_stream(),
+            _ => self.at_build_time(condition),
         }
+    }
+
+    /// A condition that cannot be a pixel value.
+    pub(super) fn at_build_time(&mut self, condition: &Expr) -> TokenStream {
+        let (span, value) = (condition.span(), self.place(condition, Access::Read));
+        let support = support(span);
+        code!(span => #support::at_build_time(#value))
     }
 }

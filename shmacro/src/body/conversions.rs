@@ -23,6 +23,21 @@ pub fn is_literal(expr: &Expr) -> bool {
     }
 }
 
+/// Whether `expr` is a literal or the name of a constant, and so has no effect and may be a host number.
+fn is_constant(expr: &Expr) -> bool {
+    match peel(expr) {
+        Expr::Lit(_) => true,
+        Expr::Path(path) => path
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase)),
+        Expr::Unary(each) => is_constant(&each.expr),
+        Expr::Binary(each) => is_constant(&each.left) && is_constant(&each.right),
+        _ => false,
+    }
+}
+
 /// Whether some of `arms` end in a literal and some do not.
 pub fn mixes_literals<'a>(arms: impl IntoIterator<Item = &'a Expr>) -> bool {
     fn ends_in_literal(arm: &Expr) -> bool {
@@ -106,17 +121,17 @@ impl Rewriter {
         }
     }
 
-    /// Literals take the stage of the first element that is not one.
+    /// Constants take the stage of the first element that is not one.
     pub(super) fn array(&mut self, array: &ExprArray) -> TokenStream {
         let (span, support) = (array.span(), support(array.span()));
         let mut elements: Vec<_> = array.elems.iter().map(|element| self.expr(element)).collect();
-        let first = array.elems.iter().position(|element| !is_literal(element));
-        let Some(first) = first.filter(|_| array.elems.iter().any(is_literal)) else {
+        let first = array.elems.iter().position(|element| !is_constant(element));
+        let Some(first) = first.filter(|_| array.elems.iter().any(is_constant)) else {
             return quote_spanned!(span=> [#(#elements),*]);
         };
         let value = std::mem::replace(&mut elements[first], code!(span => first));
         for (element, _) in
-            elements.iter_mut().zip(&array.elems).filter(|(_, written)| is_literal(written))
+            elements.iter_mut().zip(&array.elems).filter(|(_, written)| is_constant(written))
         {
             *element = code!(span => #support::Probe((#element, &first)).beside());
         }

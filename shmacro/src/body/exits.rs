@@ -8,9 +8,10 @@ use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, Ident, Lifetime, Stmt, Type};
 
+use super::panics::panics;
 use super::slots::Slots;
 use super::{Mark, Rewriter};
-use crate::tokens::{any_word, code, listed, peel, support};
+use crate::tokens::{any_word, code, peel, support};
 
 #[derive(Clone, PartialEq)]
 pub enum Kind {
@@ -148,7 +149,7 @@ impl Rewriter {
         let (mark, span) = (self.mark(), expr.span());
         let value = match value {
             Some(value) if self.targets[index].kind == (Kind::Function { lifts: true }) => {
-                self.lifted(value)
+                self.lifted_for(index, value)
             }
             Some(value) => self.expr(value),
             None => code!(span => ()),
@@ -160,6 +161,12 @@ impl Rewriter {
         code!(span => { let value = #support::Probe(#value).carried(); #variable.exit(value); #jump })
     }
 
+    /// `value` as the declared result of the function that is the target at `index`.
+    fn lifted_for(&mut self, index: usize, value: &Expr) -> TokenStream {
+        let (tokens, variable) = (self.lifted(value), &self.targets[index].variable);
+        code!(value.span() => { let value = #tokens; #variable.expects(value) })
+    }
+
     /// The body of a function or closure, which is the target of its `return`s.
     pub fn function_body(
         &mut self,
@@ -167,8 +174,11 @@ impl Rewriter {
         result: Option<&Type>,
         lifts: bool,
     ) -> TokenStream {
-        let value = |this: &mut Self| {
-            if lifts && !diverges(body) { this.lifted(body) } else { this.expr(body) }
+        let (returns, index) = (any_word(body, |word| word == "return"), self.targets.len());
+        let value = |this: &mut Self| match lifts && !diverges(body) {
+            true if returns => this.lifted_for(index, body),
+            true => this.lifted(body),
+            false => this.expr(body),
         };
         let outer_landings = std::mem::take(&mut self.landings);
         self.open_target(Kind::Function { lifts }, None);
@@ -177,7 +187,7 @@ impl Rewriter {
             self.targets[0].bindings = 0;
         }
         let span = body.span();
-        let tokens = if any_word(body, |word| word == "return") {
+        let tokens = if returns {
             let result = result
                 .filter(|result| !any_word(result, |word| word == "impl"))
                 .map_or(quote!(_), |result| quote!(#result));
@@ -273,15 +283,15 @@ pub fn diverges(expr: &Expr) -> bool {
 }
 
 pub fn block_diverges(block: &Block) -> bool {
-    block.stmts.iter().any(|statement| match statement {
+    block.stmts.iter().any(statement_diverges)
+}
+
+pub fn statement_diverges(statement: &Stmt) -> bool {
+    match statement {
         Stmt::Expr(expr, _) => diverges(expr),
         Stmt::Macro(each) => panics(&each.mac),
         _ => false,
-    })
-}
-
-pub fn panics(call: &syn::Macro) -> bool {
-    call.path.get_ident().is_some_and(|name| listed(name, "panic unreachable todo unimplemented"))
+    }
 }
 
 /// Whether a `break` leaves this loop.
@@ -303,4 +313,9 @@ fn breaks(each: &syn::ExprLoop) -> bool {
     let mut search = Search(each.label.as_ref().map(|label| &label.name.ident), 0, false);
     syn::visit::Visit::visit_block(&mut search, &each.body);
     search.2
+}
+
+/// Whether `code` has a `break`, `continue` or `return`, wherever that leads.
+pub fn may_exit(code: impl quote::ToTokens) -> bool {
+    any_word(code, |word| word == "return" || word == "break" || word == "continue")
 }

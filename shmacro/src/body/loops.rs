@@ -194,13 +194,10 @@ impl Rewriter {
 
     /// A `bool` that says whether advancing `iterator`, rewritten since `mark`, changes a variable.
     fn iterator_effect(&self, mark: Mark, iterator: &Expr) -> TokenStream {
-        let has_closure = crate::tokens::any_token(iterator, &mut |token| token.to_string() == "|");
         let written = self.uses[mark.uses..]
             .iter()
             .filter(|each| each.index < mark.bindings && each.access == Access::Write);
-        if any_word(iterator, |word| word == "by_ref")
-            || (has_closure && written.clone().next().is_some())
-        {
+        if any_word(iterator, |word| word == "by_ref") || self.effects > mark.effects {
             return quote!(true);
         }
         let (names, support) = (written.map(|each| &each.name), support(iterator.span()));

@@ -8,7 +8,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, Macro, Pat, Token, parse_quote_spanned};
 
 use super::Rewriter;
-use super::exits::panics;
+use super::panics::panics;
 use super::scope::Access;
 use crate::tokens::{any_word, hidden, listed};
 
@@ -21,6 +21,20 @@ impl Rewriter {
     pub(super) fn macro_call(&mut self, call: &mut Macro) -> Option<TokenStream> {
         let name = call.path.segments.last()?.ident.clone();
         if panics(call) || listed(&name, REPORTING) {
+            let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+            let mut arguments = arguments.ok()?.into_iter();
+            let test = listed(&name, "assert debug_assert").then(|| arguments.next()).flatten();
+            let rest: Vec<_> = arguments.map(|argument| self.reported(&argument)).collect();
+            if let Some(test) = test {
+                let text = test.to_token_stream().to_string();
+                let message = if rest.is_empty() {
+                    quote!("assertion failed: {}", #text)
+                } else {
+                    quote!(#(#rest),*)
+                };
+                let test = self.at_build_time(&test);
+                call.tokens = quote!(#test, #message);
+            }
             return None;
         }
         if name == "matches" {
@@ -55,6 +69,13 @@ impl Rewriter {
             call.tokens = pair.into_token_stream();
         }
         None
+    }
+
+    /// An argument that is only borrowed, though computing it may change a variable.
+    fn reported(&mut self, argument: &Expr) -> TokenStream {
+        let value = if let Expr::Assign(named) = argument { &named.right } else { argument };
+        self.plain_rust(&syn::parse_quote!(&(#value)));
+        argument.to_token_stream()
     }
 }
 

@@ -6,9 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Arm, Expr, ExprMatch, Lit, Pat, RangeLimits, parse_quote_spanned};
 
 use super::Rewriter;
+use super::branch::binds;
 use super::conversions::mixes_literals;
-use super::exits::diverges;
-use super::scope::Access;
+use super::exits::{diverges, may_exit};
+use super::scope::{Access, access_of};
 use crate::tokens::{code, hidden, support};
 use crate::types;
 
@@ -31,6 +32,14 @@ fn split_guard(arm: &Arm) -> (&Pat, Option<&Expr>) {
 impl Rewriter {
     pub(super) fn match_expr(&mut self, each: &ExprMatch) -> TokenStream {
         let span = hidden(each.match_token.span);
+        if may_exit(&each.expr) {
+            // A statement of its own puts a guard between the value and the arms.
+            let (value, rest) = (
+                &each.expr,
+                ExprMatch { expr: parse_quote_spanned!(span=> matched), ..each.clone() },
+            );
+            return self.block(&parse_quote_spanned!(span=> { let matched = #value; #rest }));
+        }
         let lower = |arm: &Arm| {
             let mut lowered = Lowered::default();
             lowered.add(split_guard(arm).0, &code!(span => scrutinee)).map(|()| lowered)
@@ -54,13 +63,8 @@ impl Rewriter {
                 None => body,
             });
         }
-        let start = self.mark();
         let value = self.place(&each.expr, Access::Read);
-        let value_leaves = self.leaves(start);
         let chain = chain.map(|chain| self.expr(&chain));
-        if value_leaves {
-            self.refuse_change_after_exit(start, &each.expr);
-        }
         let patterns = each.arms.iter().map(split_guard).map(|(pattern, guard)| {
             let guard = guard.map(|_| quote!(if false));
             quote!(#pattern #guard)
@@ -77,10 +81,16 @@ impl Rewriter {
         })
     }
 
+    fn host_guard(&mut self, guard: &Expr) -> TokenStream {
+        if binds(guard) { self.plain_rust(guard) } else { self.at_build_time(guard) }
+    }
+
     /// A `match` that stays Rust's own, around arms that are pixel code.
     pub(super) fn host_match(&mut self, each: &ExprMatch) -> TokenStream {
         let (span, support) = (each.match_token.span, support(each.match_token.span));
-        let (alias, value) = (self.alias_of(&each.expr), self.place(&each.expr, Access::Value));
+        let patterns = each.arms.iter().map(|arm| split_guard(arm).0);
+        let access = access_of(&quote!(#(#patterns)*));
+        let (alias, value) = (self.alias_of(&each.expr), self.place(&each.expr, access));
         let joins = mixes_literals(each.arms.iter().map(|arm| &*arm.body));
         let last = each.arms.iter().filter(|arm| !diverges(&arm.body)).count().saturating_sub(1);
         let mut position = 0;
@@ -89,7 +99,7 @@ impl Rewriter {
             let (scope, (pattern, guard)) = (self.bindings.len(), split_guard(arm));
             let mut pattern = pattern.clone();
             let variables = self.bind(&mut pattern, alias);
-            let guard = guard.map(|guard| self.expr(guard)).map(|guard| quote!(if #guard));
+            let guard = guard.map(|guard| self.host_guard(guard)).map(|guard| quote!(if #guard));
             let mut body = self.expr(&arm.body);
             self.bindings.truncate(scope);
             if joins && !diverges(&arm.body) {

@@ -11,7 +11,9 @@ mod exits;
 mod loops;
 mod macros;
 mod matches;
+mod numbers;
 mod operators;
+mod panics;
 mod places;
 mod scope;
 mod slots;
@@ -19,7 +21,7 @@ mod slots;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Error, Expr};
+use syn::{Error, Expr, Ident};
 
 use crate::tokens::take_attribute;
 use exits::{Landing, Target};
@@ -38,6 +40,10 @@ pub struct Rewriter {
     uses: Vec<Use>,
     /// The target of every exit so far.
     exits: Vec<usize>,
+    /// How often a closure that changes a variable, or a value made with one, has appeared so far.
+    effects: usize,
+    /// The methods that are declared with `&mut self` in the same `pixel_program!`.
+    changing_methods: Vec<Ident>,
     names: usize,
 }
 
@@ -48,9 +54,14 @@ struct Mark {
     targets: usize,
     uses: usize,
     exits: usize,
+    effects: usize,
 }
 
 impl Rewriter {
+    pub fn new(changing_methods: &[Ident]) -> Self {
+        Self { changing_methods: changing_methods.to_vec(), ..Self::default() }
+    }
+
     pub fn error(&mut self, at: impl ToTokens, message: &str) {
         self.errors.push(Error::new_spanned(at, message));
     }
@@ -61,6 +72,7 @@ impl Rewriter {
             targets: self.targets.len(),
             uses: self.uses.len(),
             exits: self.exits.len(),
+            effects: self.effects,
         }
     }
 

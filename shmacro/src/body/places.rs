@@ -32,6 +32,7 @@ impl Rewriter {
                 let name = path.path.get_ident()?.clone();
                 let index = self.find(&name)?;
                 let binding = self.bindings[index].clone();
+                self.effects += usize::from(binding.has_effect);
                 Some(Use {
                     index,
                     binding,
@@ -78,5 +79,14 @@ impl Rewriter {
                 None
             }
         }
+    }
+}
+
+/// Whether `place` is an element at an index, or a field of one.
+pub fn is_element(place: &Expr) -> bool {
+    match peel(place) {
+        Expr::Index(_) => true,
+        Expr::Field(field) => is_element(&field.base),
+        _ => false,
     }
 }

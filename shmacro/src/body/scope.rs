@@ -1,11 +1,13 @@
 //! The local variables in scope, and the uses that may change them.
 
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Ident, Member, Pat, PatIdent, Receiver, ReceiverKind, Type};
+use syn::{Expr, Generics, Ident, Member, Pat, PatIdent, Receiver, ReceiverKind, Type};
 
 use super::Rewriter;
-use crate::tokens::{any_word, code, peel, support};
+use crate::tokens::{any_word, code, listed, peel, support};
+use crate::types;
 
 #[derive(Clone)]
 pub struct Binding {
@@ -15,6 +17,8 @@ pub struct Binding {
     /// Declared without a value.
     pub deferred: bool,
     pub is_closure: bool,
+    /// Its value was made with a closure that changes a variable, as a lazy iterator may be.
+    pub has_effect: bool,
     /// For a closure, which parameters are annotated as pixel scalars.
     pub lifted_parameters: Vec<bool>,
 }
@@ -65,9 +69,16 @@ impl Alias {
     pub fn of_type(ty: &Type) -> Self {
         match ty {
             Type::Reference(reference) if reference.mutability.is_some() => Self::Yes,
-            _ if any_word(ty, |word| word == "mut" || word == "impl") => Self::Unknown,
-            _ => Self::No,
+            Type::Reference(_) => Self::No,
+            _ if any_word(ty, |word| listed(word, "impl dyn")) => Self::of_bounds(ty),
+            _ => Self::Unknown,
         }
+    }
+
+    /// For a type that is known only by its bounds, of which only some let it change anything.
+    pub fn of_bounds(bounds: impl ToTokens) -> Self {
+        let changes = |word: &Ident| listed(word, "mut FnMut FnOnce Iterator IntoIterator");
+        if any_word(bounds, changes) { Self::Unknown } else { Self::No }
     }
 }
 
@@ -89,14 +100,13 @@ impl Rewriter {
                 .is_some_and(|at| matches!(self.bindings[at].alias, Alias::Likely | Alias::Yes))
         };
         match peel(value) {
-            Expr::Lit(_)
-            | Expr::Binary(_)
-            | Expr::Unary(_)
-            | Expr::Cast(_)
-            | Expr::Closure(_)
-            | Expr::Range(_) => Alias::No,
+            Expr::Lit(_) | Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Range(_) => {
+                Alias::No
+            }
             Expr::Reference(reference) if reference.mutability.is_none() => Alias::No,
-            Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) => Alias::Unknown,
+            Expr::Closure(_) | Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) => {
+                Alias::Unknown
+            }
             Expr::Path(_) if any_word(value, is_alias) => Alias::Likely,
             _ if any_word(value, |word| word == "mut" || word.to_string().ends_with("_mut")) => {
                 Alias::Likely
@@ -106,10 +116,10 @@ impl Rewriter {
     }
 
     pub fn bind_self(&mut self, receiver: &Receiver) {
-        let alias = if matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_))) {
-            Alias::Yes
-        } else {
-            Alias::No
+        let alias = match receiver.kind {
+            ReceiverKind::Reference(_, _, Some(_)) => Alias::Yes,
+            ReceiverKind::Reference(..) => Alias::No,
+            _ => Alias::Unknown,
         };
         self.push_binding(
             Ident::new("self", receiver.self_token.span),
@@ -118,8 +128,9 @@ impl Rewriter {
         );
     }
 
-    pub fn bind_parameter(&mut self, pattern: &Pat, ty: &Type) {
-        self.bind_as_written(pattern, Alias::of_type(ty));
+    pub fn bind_parameter(&mut self, pattern: &Pat, ty: &Type, generics: &Generics) {
+        let alias = types::bounds_of(ty, generics).map_or(Alias::of_type(ty), Alias::of_bounds);
+        self.bind_as_written(pattern, alias);
     }
 
     fn push_binding(&mut self, name: Ident, mutable: bool, alias: Alias) {
@@ -129,6 +140,7 @@ impl Rewriter {
             alias,
             deferred: false,
             is_closure: false,
+            has_effect: false,
             lifted_parameters: Vec::new(),
         });
     }
@@ -148,6 +160,14 @@ impl Rewriter {
         binder.visit_pat_mut(pattern);
         binder.statements
     }
+}
+
+/// How matching `pattern` uses the value.
+pub fn access_of(pattern: &impl ToTokens) -> Access {
+    let mut after_ref = false;
+    let is_ref_mut =
+        |word: &Ident| std::mem::replace(&mut after_ref, word == "ref") && word == "mut";
+    if any_word(pattern, is_ref_mut) { Access::Write } else { Access::Value }
 }
 
 struct Binder<'a> {

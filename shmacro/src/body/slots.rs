@@ -2,10 +2,11 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::Member;
 
 use super::scope::{Access, Alias, Behind, Use};
 use super::{Mark, Rewriter};
-use crate::tokens::{code, support};
+use crate::tokens::{code, listed, support};
 
 /// The scaffolding for one region's variables.
 pub struct Slots {
@@ -36,23 +37,38 @@ impl Rewriter {
                 && each.index >= private_from
                 && each.behind != Behind::Pointer
                 && !each.binding.is_closure;
-            match access(each, &place).filter(|_| !private) {
-                Some(access) => {
-                    let kind = format_ident!("kind{number}", span = Span::mixed_site());
-                    slots.declare.extend(code!(span => let #kind = #support::Kind::UNDECIDED;));
-                    // This call has the user's own span, so that an error names the user's line.
-                    slots
-                        .list
-                        .extend(quote_spanned!(span=> #support::slot(&#kind, #access, #text),));
-                    slots.decide.extend(
-                        code!(span => if false { #support::Probe(#access).decide(&#kind); }),
-                    );
+            let access = access(each, &place).filter(|_| !private);
+            // A slot refuses what it cannot follow, except behind a variable that is not `mut`.
+            let unseen = match access {
+                Some(_) => {
+                    each.binding.alias == Alias::Likely
+                        && each.access < Access::Write
+                        && !(each.binding.mutable && each.access == Access::Receiver)
                 }
-                None if each.binding.alias == Alias::No || private => {}
-                None => slots
-                    .checks
-                    .extend(quote_spanned!(span=> #support::Probe(&#place).check(#text);)),
+                None => each.binding.alias != Alias::No,
+            };
+            if each.binding.is_closure {
+                // Rust settles a closure's traits only at the end of the function, so syntax must tell.
+                let changes = each.binding.has_effect && access.is_none();
+                slots.checks.extend(
+                    changes.then(
+                        || quote_spanned!(span=> #support::Holds::Unknown.check(#text, false);),
+                    ),
+                );
+            } else if unseen {
+                let has_slot = access.is_some();
+                slots.checks.extend(
+                    quote_spanned!(span=> #support::Probe(&#place).holds().check(#text, #has_slot);),
+                );
             }
+            let Some(access) = access else { continue };
+            let kind = format_ident!("kind{number}", span = Span::mixed_site());
+            slots.declare.extend(code!(span => let #kind = #support::Kind::UNDECIDED;));
+            // This call has the user's own span, so that an error names the user's line.
+            slots.list.extend(quote_spanned!(span=> #support::slot(&#kind, #access, #text),));
+            slots
+                .decide
+                .extend(code!(span => if false { #support::Probe(#access).decide(&#kind); }));
         }
         slots
     }
@@ -62,7 +78,7 @@ impl Rewriter {
         self.uses[mark.uses..].iter().any(|each| {
             each.index < mark.bindings
                 && access(each, &quote!()).is_some()
-                && each.access > Access::Value
+                && (each.access > Access::Value || each.binding.alias != Alias::Unknown)
         })
     }
 }
@@ -92,6 +108,12 @@ fn access(each: &Use, place: &TokenStream) -> Option<TokenStream> {
 fn outermost<'a>(uses: impl Iterator<Item = &'a Use>) -> Vec<Use> {
     let mut uses: Vec<Use> = uses.cloned().collect();
     for each in &mut uses {
+        // A vector lends its fields through `DerefMut`, so two of them cannot be borrowed at once.
+        let is_component =
+            |field: &mut Member| matches!(field, Member::Named(name) if listed(name, "x y z w"));
+        if each.behind == Behind::Nothing && each.fields.pop_if(is_component).is_some() {
+            each.behind = Behind::Index;
+        }
         if each.binding.alias == Alias::Likely
             && each.access < Access::Write
             && !each.binding.mutable
