@@ -1,7 +1,8 @@
 //! `#[derive(Pixel)]`.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
 use crate::tokens::support;
@@ -22,16 +23,26 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let members: Vec<_> = data.fields.members().collect();
     let names = members.iter().map(|member| member.to_token_stream().to_string().replace("r#", ""));
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
-    if input.generics.type_params().next().is_some() {
-        let bounds =
-            types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #support::Pixel) });
-        let clause = &mut input.generics.make_where_clause().predicates;
-        clause.extend(bounds);
+    // The impls assume their bounds, so a field that is no pixel type is reported once, by its check.
+    let generic = !input.generics.params.is_empty();
+    let checks = types.iter().filter(|_| !generic).map(|ty| {
+        let support = crate::tokens::support(ty.span());
+        quote_spanned!(ty.span()=> const _: () = #support::check_field::<#ty>();)
+    });
+    let clause = &mut input.generics.make_where_clause().predicates;
+    clause.extend(
+        types
+            .iter()
+            .map(|ty| -> syn::WherePredicate { parse_quote!(for<'lazy> #ty: #support::Pixel) }),
+    );
+    if generic {
         clause.push(parse_quote!(Self: ::core::marker::Copy + 'static));
     }
     let name = &input.ident;
     let (parameters, arguments, clause) = input.generics.split_for_impl();
     Ok(quote! {
+        #(#checks)*
+
         impl #parameters #support::State for #name #arguments #clause {
             fn runs<'state>(&'state mut self, runs: &mut #support::Runs<'state>) {
                 #(<#types as #support::State>::runs(&mut self.#members, runs);)*

@@ -64,7 +64,10 @@ pub fn rewrite(
         );
     }
     if let Some(token) = signature.asyncness.take() {
-        rewriter.error(token, "a pixel function cannot be `async`");
+        rewriter.error(
+            token,
+            "a pixel function cannot be `async`; remove this, and await its inputs before the run",
+        );
     }
 
     let span = block.span();
@@ -82,6 +85,10 @@ pub fn rewrite(
                     Pat::Ident(pattern) => pattern.ident.clone(),
                     other => format_ident!("input{position}", span = other.span()),
                 };
+                if matches!((&role, &*input.ty), (Role::Uniform { .. }, Type::Reference(_))) {
+                    let message = "a uniform is passed by value, and no pixel can change it for the others; remove the `&`";
+                    errors.push(Error::new_spanned(&input.ty, message));
+                }
                 let host = matches!(role, Role::Host);
                 let lifts = !host
                     && (types::to_pixel(&mut input.ty)

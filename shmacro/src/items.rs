@@ -45,7 +45,13 @@ fn item(mut item: Item, shared: &mut Shared) -> TokenStream {
             let derives = |attribute: &syn::Attribute| {
                 attribute.path().is_ident("derive") && any_word(attribute, |word| word == "Pixel")
             };
-            if each.attrs.iter().any(derives) {
+            let copies = |attribute: &syn::Attribute| any_word(attribute, |word| word == "Copy");
+            if let Some(at) = each.attrs.iter().position(derives) {
+                if !each.attrs.iter().any(copies) {
+                    let message =
+                        "a pixel struct must be `Copy`; write `#[derive(Clone, Copy, Pixel)]`";
+                    shared.errors.push(syn::Error::new_spanned(each.attrs.remove(at), message));
+                }
                 each.fields.iter_mut().for_each(|field| _ = types::to_pixel(&mut field.ty));
             }
         }

@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{GenericParam, ItemFn, ReturnType, Type};
 
 use crate::function::{Parameter, Role};
@@ -28,7 +29,7 @@ pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream
             (Role::Uniform { default: Some(default) }, _) => (
                 ty,
                 quote!(Pixel),
-                code!(span => ports.uniform_or::<#ty, _>(#text, || #default)),
+                code!(default.span() => ports.uniform_or::<#ty, _>(#text, || #default)),
                 quote!(#local),
             ),
             (Role::Pixel, Type::Reference(reference)) if reference.mutability.is_some() => {
@@ -43,7 +44,7 @@ pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream
             }
             (Role::Pixel, _) => (
                 ty,
-                quote!(Parameter),
+                quote!(Input),
                 code!(span => <#ty as #support::Parameter>::declare(#text)),
                 quote!(#local),
             ),

@@ -153,6 +153,20 @@ refused! {
             a + b
         }
     }
+    a_tuple_of_references_that_is_also_assigned_through: "`pair` may hold a mutable borrow" {
+        fn clear(value: &mut f32) {
+            *value = 0.0;
+        }
+        fn body(p: f32) -> f32 {
+            let (mut a, mut b) = (p, p);
+            let pair = (&mut a, &mut b);
+            if p > 0.5 {
+                *pair.0 = 1.0; // Here.
+                clear(pair.1);
+            }
+            a + b
+        }
+    }
     a_reference_inside_a_struct_after_a_return: "`holder` may hold a mutable borrow" {
         struct Holder<'a> {
             target: &'a mut Val<f32>,
@@ -208,14 +222,6 @@ refused! {
                 assert_eq!(taps.next(), Some(1.0)); // Here.
             }
             p * taps.next().unwrap_or(0.0)
-        }
-    }
-    a_panic_for_some_pixels: "a pixel cannot panic" {
-        fn body(p: f32) -> f32 {
-            if p < 0.0 {
-                panic!("negative"); // Here.
-            }
-            p
         }
     }
     a_value_that_escapes_its_branch: "outside the branch" {

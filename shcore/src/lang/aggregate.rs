@@ -118,6 +118,7 @@ macro_rules! vectors {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> IntoPixel for $ty {
             type Pixel = Self;
 
@@ -126,6 +127,7 @@ macro_rules! vectors {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Pixel for $ty {
             fn zeroed() -> Self {
                 Self::ZERO
@@ -169,6 +171,7 @@ impl<S: State + ?Sized> State for &mut S {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<P: IntoPixel, const N: usize> IntoPixel for [P; N] {
     type Pixel = [P::Pixel; N];
 
@@ -177,6 +180,7 @@ impl<P: IntoPixel, const N: usize> IntoPixel for [P; N] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<P: Pixel, const N: usize> Pixel for [P; N] {
     fn zeroed() -> Self {
         [P::zeroed(); N]
@@ -200,6 +204,7 @@ macro_rules! tuples {
                 }
             }
 
+            #[diagnostic::do_not_recommend]
             impl<$($part: IntoPixel),*> IntoPixel for ($($part,)*) {
                 type Pixel = ($($part::Pixel,)*);
 
@@ -208,6 +213,7 @@ macro_rules! tuples {
                 }
             }
 
+            #[diagnostic::do_not_recommend]
             impl<$($part: Pixel),*> Pixel for ($($part,)*) {
                 fn zeroed() -> Self {
                     ($($part::zeroed(),)*)

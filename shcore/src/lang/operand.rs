@@ -38,8 +38,10 @@ pub trait IntElement: Number {
 
 macro_rules! numbers {
     ($trait:ident::$associated:ident: $($ty:ty => $unsigned:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Number for $ty {}
 
+        #[diagnostic::do_not_recommend]
         impl $trait for $ty {
             type $associated = $unsigned;
         }
@@ -48,6 +50,7 @@ macro_rules! numbers {
             type Stage = OnHost;
         }
 
+        #[diagnostic::do_not_recommend]
         impl Operand<$ty> for &$ty {
             type Value = Val<$ty>;
 
@@ -87,6 +90,7 @@ impl<E: Element> Operand<E> for E {
 
 macro_rules! operands {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Operand<E> for $ty {
             type Value = Self;
 
@@ -95,6 +99,7 @@ macro_rules! operands {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Operand<E> for &$ty {
             type Value = $ty;
 
@@ -117,10 +122,17 @@ operands! {
 )]
 pub trait Fits<V> {}
 
+#[diagnostic::do_not_recommend]
 impl<E: Element, V: Vector<E>> Fits<V> for Val<E> {}
+#[diagnostic::do_not_recommend]
 impl<E: Element, const N: usize> Fits<Self> for Tuple<E, N> {}
 
 /// An argument where a `V` of `E`s is wanted: a `V`, a scalar pixel value or a host number.
+#[diagnostic::on_unimplemented(
+    message = "expected `{V}` or one `{E}`, found `{Self}`",
+    label = "this has another element type or number of components",
+    note = "convert elements with `as` or `.as_vec3()` and its like, and resize with a swizzle or `.extend(..)`"
+)]
 pub trait Arg<V: Vector<E>, E: Element>: Operand<E> {
     /// The `V` that it stands for.
     fn spread(self) -> V {
@@ -133,6 +145,7 @@ pub trait Arg<V: Vector<E>, E: Element>: Operand<E> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: Vector<E>, E: Element, A: Operand<E, Value: Fits<V>>> Arg<V, E> for A {}
 
 /// Records `op` on each component.

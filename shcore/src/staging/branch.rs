@@ -1,12 +1,10 @@
 //! `if`, and the guards around the code that follows a possible exit.
 
-use std::panic::Location;
-
+use super::join::{Join, JoinParts};
 use super::slot::{Slot, Snapshot};
 use super::{OnHost, PerPixel, left_early};
-use crate::lang::{IntoPixel, Pixel, Runs, Val};
+use crate::lang::{Pixel, Runs, Val};
 use crate::record::{self, Handle, Merge};
-use crate::scalar::Element;
 
 /// What an `if` can test.
 #[diagnostic::on_unimplemented(
@@ -20,6 +18,7 @@ pub trait Condition {
     fn into_value(self) -> Result<bool, Handle>;
 }
 
+#[diagnostic::do_not_recommend]
 impl Condition for bool {
     type Stage = OnHost;
 
@@ -28,6 +27,7 @@ impl Condition for bool {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Condition for Val<bool> {
     type Stage = PerPixel;
 
@@ -36,33 +36,11 @@ impl Condition for Val<bool> {
     }
 }
 
-/// A `panic!` or one of its like. No pixel can run it, so under a per-pixel condition it is not built.
-pub struct Panic {
-    unreachable: bool,
-    location: &'static Location<'static>,
-}
-
-impl Panic {
-    #[track_caller]
-    pub fn here(unreachable: bool) -> Self {
-        Self { unreachable, location: Location::caller() }
-    }
-
-    /// `unreachable!()` is taken at its word, and any other is a mistake.
-    fn skip(self) {
-        let message = "a pixel cannot panic; give it a value or `discard()` it, \
-            or write `unreachable!()` if no pixel comes here";
-        if !self.unreachable {
-            record::with(|recorder| recorder.fail_at(self.location, message));
-        }
-    }
-}
-
 /// A condition that Rust itself must decide.
 #[diagnostic::on_unimplemented(
     message = "this condition must be a `bool` that is known while the program is built",
     label = "this is a `{Self}`",
-    note = "only a plain `if` or `while`, or a `match` on numbers, can test a pixel value"
+    note = "test a pixel value with an `if` of its own, inside the arm, block or loop"
 )]
 pub trait HostCondition: Into<bool> {}
 
@@ -100,6 +78,7 @@ impl Recorded {
 }
 
 /// The part that branches and guards share. It does nothing unless the condition is per pixel.
+#[derive(Default)]
 pub struct Region(Option<Recorded>);
 
 impl Region {
@@ -108,10 +87,9 @@ impl Region {
         self.0.is_some()
     }
 
-    /// Whether the guarded code, which ends in `panic`, is to be left out.
-    pub fn avoids(&self, panic: Panic) -> bool {
+    /// Whether the guarded code, which comes to `unreachable!()`, is to be left out.
+    pub fn avoids(&self) -> bool {
         if self.tracks() {
-            panic.skip();
             record::with(|recorder| recorder.dead_end());
         }
         self.tracks()
@@ -158,6 +136,16 @@ impl Region {
                 recorded.merge(&now, &other, run)
             }
         }
+    }
+
+    /// The value that is `then` or `result`, by the arm that ran.
+    pub(super) fn choose<P: Pixel>(&mut self, mut then: P, mut result: P) -> P {
+        let Some(recorded) = &mut self.0 else { return then };
+        for (then, run) in Runs::of(&mut then).runs.into_iter().zip(Runs::of(&mut result).runs) {
+            let otherwise = run.1.to_vec();
+            recorded.merge(then.1, &otherwise, run);
+        }
+        result
     }
 
     /// Closes the region around a value that only one arm gives.
@@ -211,12 +199,10 @@ impl<S> Branch<S> {
         }
     }
 
-    /// An `if` that comes to `panic` where its condition is `fatal`. Every pixel takes the other arm.
-    pub fn avoiding(condition: impl Condition<Stage = S>, fatal: bool, panic: Panic) -> Self {
-        let taken = condition.into_value().unwrap_or_else(|_| {
-            panic.skip();
-            !fatal
-        });
+    /// An `if` that comes to `unreachable!()` where its condition is `fatal`. If that is per pixel,
+    /// every pixel takes the other arm.
+    pub fn avoiding(condition: impl Condition<Stage = S>, fatal: bool) -> Self {
+        let taken = condition.into_value().unwrap_or(!fatal);
         Self { region: Region(None), taken: Some(taken), stage: std::marker::PhantomData }
     }
 
@@ -239,71 +225,13 @@ impl<S> Branch<S> {
         let value = S::join(&mut self.region, then, otherwise);
         self.region.close(value)
     }
-}
 
-/// How the values of two arms become one.
-#[diagnostic::on_unimplemented(
-    message = "the arms have different types: `{A}` and `{B}`",
-    label = "every arm must give the same type"
-)]
-pub trait Join<A, B> {
-    type Value;
-
-    fn join(region: &mut Region, then: Option<A>, otherwise: Option<B>) -> Option<Self::Value>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<A> Join<A, A> for OnHost {
-    type Value = A;
-
-    fn join(_: &mut Region, then: Option<A>, otherwise: Option<A>) -> Option<A> {
-        then.or(otherwise)
+    /// The same for tuples, each part of which may be a host number in only one arm.
+    pub fn join_parts<A, B>(mut self, then: Option<A>, otherwise: Option<B>) -> Option<A::Value>
+    where
+        A: JoinParts<S, B>,
+    {
+        let value = A::join(&mut self.region, then, otherwise);
+        self.region.close(value)
     }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Element> Join<T, Val<T>> for OnHost {
-    type Value = Val<T>;
-
-    fn join(_: &mut Region, then: Option<T>, otherwise: Option<Val<T>>) -> Option<Val<T>> {
-        then.map(Val::from).or(otherwise)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Element> Join<Val<T>, T> for OnHost {
-    type Value = Val<T>;
-
-    fn join(_: &mut Region, then: Option<Val<T>>, otherwise: Option<T>) -> Option<Val<T>> {
-        then.or(otherwise.map(Val::from))
-    }
-}
-
-impl<P: Pixel, A: IntoPixel<Pixel = P>, B: IntoPixel<Pixel = P>> Join<A, B> for PerPixel {
-    type Value = P;
-
-    fn join(region: &mut Region, then: Option<A>, otherwise: Option<B>) -> Option<P> {
-        match (then.map(A::into_pixel), otherwise.map(B::into_pixel), &mut region.0) {
-            (Some(mut then), Some(mut result), Some(recorded)) => {
-                for (then, run) in
-                    Runs::of(&mut then).runs.into_iter().zip(Runs::of(&mut result).runs)
-                {
-                    let otherwise = run.1.to_vec();
-                    recorded.merge(then.1, &otherwise, run);
-                }
-                Some(result)
-            }
-            (then, otherwise, _) => then.or(otherwise),
-        }
-    }
-}
-
-/// The value of a build-time choice in which one arm may be a host number and one a pixel value.
-pub fn either<A, B>(choice: Result<A, B>) -> <OnHost as Join<A, B>>::Value
-where
-    OnHost: Join<A, B>,
-{
-    let (then, otherwise) =
-        choice.map_or_else(|otherwise| (None, Some(otherwise)), |then| (Some(then), None));
-    OnHost::join(&mut Region(None), then, otherwise).expect("one arm has a value")
 }

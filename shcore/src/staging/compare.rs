@@ -8,8 +8,8 @@ use crate::scalar::Element;
 pub struct Reversed;
 
 macro_rules! comparisons {
-    ($trait:ident $host:ident $label:literal: $($method:ident $pixel:ident),*) => {
-        #[diagnostic::on_unimplemented(message = "cannot compare `{Self}` with `{B}`", label = $label)]
+    ($trait:ident $host:ident $message:literal $label:literal: $($method:ident $pixel:ident),*) => {
+        #[diagnostic::on_unimplemented(message = $message, label = $label)]
         pub trait $trait<B: ?Sized, Marker> {
             type Answer;
 
@@ -41,9 +41,9 @@ macro_rules! comparisons {
     };
 }
 
-comparisons!(Equality PartialEq "both sides must have one type; convert one with `as`": eq cmpeq, ne cmpne);
+comparisons!(Equality PartialEq "cannot compare `{Self}` with `{B}`" "both sides must have one type; convert one with `as`": eq cmpeq, ne cmpne);
 comparisons!(
-    Order PartialOrd "both sides must be scalars of one type; use `as`, or `cmplt` and its like for vectors":
+    Order PartialOrd "cannot order `{Self}` against this value" "both sides must be scalars of one type; use `as`, or `cmplt` and its like for vectors":
     lt cmplt, le cmple, gt cmpgt, ge cmpge
 );
 

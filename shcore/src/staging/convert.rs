@@ -135,6 +135,30 @@ impl<T: Element> Castable for Val<T> {
     }
 }
 
+impl<T, const N: usize> Castable for Tuple<T, N> {
+    type Finish = VectorCast;
+    type Native = u8;
+
+    fn parts(self) -> (VectorCast, u8) {
+        (VectorCast, 0)
+    }
+}
+
+pub struct VectorCast;
+
+/// Nothing has this trait, which exists for its message.
+#[diagnostic::on_unimplemented(
+    message = "`as` cannot convert a vector",
+    label = "write `.cast::<{Self}>()`, or pick one component first"
+)]
+pub trait FromVector {}
+
+impl VectorCast {
+    pub fn finish<U: FromVector + Element>(self, cast: U) -> Val<U> {
+        cast.into()
+    }
+}
+
 pub struct PixelCast<T>(Val<T>);
 
 impl<T: Element> PixelCast<T> {

@@ -53,11 +53,6 @@ impl<T> Label<T> {
         Self { id: record::with(Recorder::open_label), value: None }
     }
 
-    /// Tells inference the type of a value that is converted for this label.
-    pub fn expects(&self, value: T) -> T {
-        value
-    }
-
     /// Leaves with `value`. The caller then jumps past the code that no pixel reaches.
     pub fn exit(&mut self, mut value: Carried<T>) {
         if let Some(id) = self.id {

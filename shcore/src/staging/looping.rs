@@ -3,7 +3,7 @@
 use super::left_early;
 use super::slot::{Follows, Kind, Slot, Snapshot, slot};
 use crate::graph::Operand;
-use crate::lang::{Arg, IntElement, IntoPixel, Numeric, Val, Vector};
+use crate::lang::{Arg, IntElement, IntoPixel, Number, Numeric, Val, Vector};
 use crate::record::{self, Handle};
 use crate::scalar::Constant;
 
@@ -104,13 +104,19 @@ impl<T: IntElement> Counter<T> {
             Val::from_handle(Handle::constant(Constant::int(T::SCALAR, T::SCALAR.int_range().1))),
         )
     }
+}
 
+// These ask for less, so that a range of floats is reported only once.
+impl<T: Number> Counter<T> {
     pub fn rev(self) -> Self {
         Self { current: self.last, last: self.current, descending: !self.descending, ..self }
     }
 
     /// A step of 0, on which Rust panics, counts as 1.
-    pub fn step_by(self, count: impl Arg<Val<usize>, usize>) -> Self {
+    pub fn step_by(self, count: impl Arg<Val<usize>, usize>) -> Self
+    where
+        T: IntElement,
+    {
         let count = count.spread().cast::<u64>().max(1);
         let (low, high) =
             if self.descending { (self.last, self.current) } else { (self.current, self.last) };

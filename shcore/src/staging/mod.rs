@@ -15,20 +15,24 @@ mod compare;
 mod convert;
 mod index;
 mod iterators;
+mod join;
 mod label;
 mod looping;
 mod pattern;
+mod requirements;
 mod signature;
 mod slot;
 
 use std::panic::Location;
 
-pub use branch::{Branch, Guard, Panic, at_build_time, either};
+pub use branch::{Branch, Guard, at_build_time};
 pub use compare::{Equality, Order};
 pub use convert::{Coerce, FromBits, Staged, coerce, lift, number};
+pub use join::either;
 pub use label::{Label, before_iterator_effect, gives_up};
 pub use looping::{Counter, Loop};
 pub use pattern::Scrutinee;
+pub use requirements::{Input, check_field};
 pub use signature::{Parameter, Signature, build};
 pub use slot::{Holds, Kind, slot};
 

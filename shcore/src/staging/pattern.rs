@@ -21,6 +21,7 @@ pub trait Scrutinee {
 
 macro_rules! scalars {
     ($([$($generics:tt)*] $ty:ty => $plain:ty, $host:ty, |$this:ident| $value:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Scrutinee for $ty {
             type Plain = $plain;
             type Host = $host;
@@ -41,12 +42,13 @@ scalars! {
     [T: Element] T => T, T, |this| *this;
     [T: Element] Val<T> => Val<T>, T, |this| *this;
     [T: Element] &Val<T> => Val<T>, T, |this| **this;
-    [] &u8 => u8, u8, |this| **this;
-    [] &i32 => i32, i32, |this| **this;
-    [] &u32 => u32, u32, |this| **this;
-    [] &usize => usize, usize, |this| **this;
-    [] &bool => bool, bool, |this| **this;
 }
+
+macro_rules! host_references {
+    ($($ty:ty)*) => { scalars! { $([] &$ty => $ty, $ty, |this| **this;)* } };
+}
+
+host_references!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
 
 impl<S: Scrutinee, const N: usize> Scrutinee for [S; N] {
     type Plain = [S::Plain; N];
@@ -61,6 +63,7 @@ impl<S: Scrutinee, const N: usize> Scrutinee for [S; N] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Element, const N: usize> Scrutinee for Tuple<T, N> {
     type Plain = Self;
     type Host = [T; N];
@@ -76,6 +79,7 @@ impl<T: Element, const N: usize> Scrutinee for Tuple<T, N> {
 
 macro_rules! tuples {
     ($(($($index:tt $part:ident)*))*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($part: Scrutinee),*> Scrutinee for ($($part,)*) {
             type Plain = ($($part::Plain,)*);
             type Host = ($($part::Host,)*);

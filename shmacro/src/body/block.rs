@@ -3,12 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprBlock, ExprClosure, Item, Local, Pat, ReturnType, Stmt};
+use syn::{Block, Expr, ExprBlock, ExprClosure, Item, ItemMacro, Local, Pat, ReturnType, Stmt};
 
-use super::Rewriter;
 use super::exits::{Kind, diverges, statement_diverges};
-use super::panics::panic_among;
-use super::scope::{Alias, access_of};
+use super::panics::are_unreachable;
+use super::scope::{Access, Alias, Captures, access_of};
+use super::{Mark, Rewriter};
 use crate::tokens::{code, peel, support, take_attribute};
 use crate::types;
 
@@ -45,10 +45,10 @@ impl Rewriter {
                         let rest = this.statements(rest, tail);
                         code!(span => { #rest })
                     });
-                    match panic_among(rest.iter().copied()) {
-                        Some(panic) => code!(span => if guard.avoids(#panic) { ::core::option::Option::None } else { #region }),
-                        None => region,
+                    if !are_unreachable(rest.iter().copied()) {
+                        return region;
                     }
+                    code!(span => if guard.avoids() { ::core::option::Option::None } else { #region })
                 });
                 let ends = statements.iter().copied().any(statement_diverges);
                 tokens.extend(if ends {
@@ -66,7 +66,12 @@ impl Rewriter {
     fn statement(&mut self, statement: &Stmt, tail: Option<Tail<'_>>) -> TokenStream {
         match (statement, tail) {
             (Stmt::Local(local), _) => self.local_statement(local.clone()),
-            (Stmt::Item(item), _) => item.to_token_stream(),
+            (Stmt::Item(item), _) => {
+                if let Item::Macro(ItemMacro { ident: Some(name), mac, .. }) = item {
+                    self.local_macros.push((name.clone(), self.with_local_macros(&mac.tokens)));
+                }
+                item.to_token_stream()
+            }
             (Stmt::Macro(each), _) => {
                 let mut each = each.clone();
                 let (rewritten, end) = (self.macro_call(&mut each.mac), each.semi_token);
@@ -83,6 +88,12 @@ impl Rewriter {
 
     fn local_statement(&mut self, mut local: Local) -> TokenStream {
         let host = take_attribute(&mut local.attrs, "host").is_some();
+        if let Some(uniform) = take_attribute(&mut local.attrs, "uniform") {
+            self.error(
+                uniform,
+                "only a parameter can be `#[uniform]`; move this to the function's signature",
+            );
+        }
         let (mut pattern, mut ty) = match local.pat {
             Pat::Type(typed) => (*typed.pat, Some(*typed.ty)),
             pattern => (pattern, None),
@@ -106,6 +117,7 @@ impl Rewriter {
             _ => self.place(&init.expr, access_of(&pattern)).into_token_stream(),
         };
         let otherwise = init.diverge.as_ref().map(|(token, block)| {
+            self.refuse_exit(mark, &init.expr);
             let block = self.expr(block);
             code!(token.span => #token { #block })
         });
@@ -119,7 +131,7 @@ impl Rewriter {
             binding.has_effect = self.effects > mark.effects;
         }
         if !host && matches!(pattern, Pat::Ident(_)) {
-            self.note_closure(&init.expr);
+            self.note_closure(mark, &init.expr);
         }
         quote!(#(#attributes)* #keyword #pattern #annotation = #value #otherwise; #variables)
     }
@@ -184,10 +196,15 @@ impl Rewriter {
     }
 
     /// Notes that the newest variable holds the closure `value`, if it does.
-    fn note_closure(&mut self, value: &Expr) {
+    fn note_closure(&mut self, mark: Mark, value: &Expr) {
+        let writes = self.outer_uses(mark).any(|each| each.access == Access::Write);
         if let (Expr::Closure(closure), Some(binding)) = (peel(value), self.bindings.last_mut()) {
             let lifts = |input: &Pat| matches!(input, Pat::Type(typed) if types::to_pixel(&mut typed.ty.clone()));
-            binding.is_closure = true;
+            binding.closure = Some(match (writes, binding.has_effect) {
+                (true, _) => Captures::Changed,
+                (_, true) => Captures::Unsure,
+                _ => Captures::Read,
+            });
             binding.lifted_parameters = closure.inputs.iter().map(lifts).collect();
         }
     }

@@ -6,9 +6,9 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprIf, parse_quote_spanned};
 
 use super::Rewriter;
-use super::conversions::mixes_literals;
+use super::conversions::{mixes_literals, tail};
 use super::exits::{diverges, may_exit};
-use super::panics::panic_of;
+use super::panics::is_unreachable;
 use super::scope::{Access, access_of};
 use super::slots::Slots;
 use crate::tokens::{code, hidden, support};
@@ -22,6 +22,14 @@ pub fn binds(condition: &Expr) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether both arms end in short tuples, with a constant in one where the other may have a pixel value.
+fn mix_in_tuples(then: &Expr, otherwise: &Expr) -> bool {
+    let (Expr::Tuple(a), Expr::Tuple(b)) = (tail(then), tail(otherwise)) else { return false };
+    a.elems.len() == b.elems.len()
+        && (2..=4).contains(&a.elems.len())
+        && a.elems.iter().zip(&b.elems).any(|(a, b)| mixes_literals([a, b]))
 }
 
 impl Rewriter {
@@ -53,8 +61,8 @@ impl Rewriter {
             // A statement of its own puts a guard between the condition and the arms.
             let otherwise = otherwise.iter();
             return self.block(&parse_quote_spanned!(hidden(span)=> {
-                let test = #condition;
-                if test { #then } #(else { #otherwise })*
+                let shpix_test = #condition;
+                if shpix_test { #then } #(else { #otherwise })*
             }));
         }
         let test = self.place(condition, Access::Read);
@@ -81,11 +89,12 @@ impl Rewriter {
             }
             (true, false) => self.or_jump(mark, span, code!(span => branch.region.close(then.and(::core::option::Option::None).or(otherwise)))),
             (false, true) => self.or_jump(mark, span, code!(span => branch.region.close(otherwise.and(::core::option::Option::None).or(then)))),
+            (false, false) if otherwise.is_some_and(|arm| mix_in_tuples(then, arm)) => self.or_jump(mark, span, code!(span => branch.join_parts(then, otherwise))),
             (false, false) => self.or_jump(mark, span, code!(span => branch.join(then, otherwise))),
         };
-        let open = match (panic_of(then), otherwise.and_then(panic_of)) {
-            (Some(panic), _) => code!(span => avoiding(#test, true, #panic)),
-            (_, Some(panic)) => code!(span => avoiding(#test, false, #panic)),
+        let open = match (is_unreachable(then), otherwise.is_some_and(is_unreachable)) {
+            (true, _) => code!(span => avoiding(#test, true)),
+            (_, true) => code!(span => avoiding(#test, false)),
             _ => code!(span => open(#test)),
         };
         code!(span => {
@@ -106,7 +115,9 @@ impl Rewriter {
     pub(super) fn host_if(&mut self, each: &ExprIf) -> TokenStream {
         let (scope, span) = (self.bindings.len(), each.if_token.span);
         let mut prologue = TokenStream::new();
+        let mark = self.mark();
         let condition = self.host_condition(&each.cond, &mut prologue);
+        self.refuse_exit(mark, &each.cond);
         let then = self.block(&each.then_branch);
         self.bindings.truncate(scope);
         let Some((_, arm)) = &each.else_branch else {

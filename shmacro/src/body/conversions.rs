@@ -24,9 +24,9 @@ pub fn is_literal(expr: &Expr) -> bool {
 }
 
 /// Whether `expr` is a literal or the name of a constant, and so has no effect and may be a host number.
-fn is_constant(expr: &Expr) -> bool {
+pub fn is_constant(expr: &Expr) -> bool {
     match peel(expr) {
-        Expr::Lit(_) => true,
+        Expr::Lit(each) => matches!(each.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)),
         Expr::Path(path) => path
             .path
             .segments
@@ -38,20 +38,21 @@ fn is_constant(expr: &Expr) -> bool {
     }
 }
 
-/// Whether some of `arms` end in a literal and some do not.
-pub fn mixes_literals<'a>(arms: impl IntoIterator<Item = &'a Expr>) -> bool {
-    fn ends_in_literal(arm: &Expr) -> bool {
-        match arm {
-            Expr::Block(each) => {
-                matches!(each.block.stmts.last(), Some(Stmt::Expr(last, None)) if ends_in_literal(last))
-            }
-            Expr::Lit(each) if matches!(each.lit, Lit::Bool(_)) => true,
-            _ => is_literal(arm),
+/// The expression that gives `arm` its value.
+pub fn tail(arm: &Expr) -> &Expr {
+    match peel(arm) {
+        Expr::Block(each) if let Some(Stmt::Expr(last, None)) = each.block.stmts.last() => {
+            tail(last)
         }
+        other => other,
     }
-    let (literals, others): (Vec<_>, Vec<_>) =
-        arms.into_iter().partition(|arm| ends_in_literal(arm));
-    !literals.is_empty() && others.iter().any(|arm| !super::exits::diverges(arm))
+}
+
+/// Whether some of `arms` end in a constant and some do not.
+pub fn mixes_literals<'a>(arms: impl IntoIterator<Item = &'a Expr>) -> bool {
+    let (constants, others): (Vec<_>, Vec<_>) =
+        arms.into_iter().partition(|arm| is_constant(tail(arm)));
+    !constants.is_empty() && others.iter().any(|arm| !super::exits::diverges(arm))
 }
 
 /// Whether `expr` takes its type from its context, or is plainly no number, and so is not converted.
@@ -101,6 +102,10 @@ impl Rewriter {
                 self.refuse_change_after_exit(mark, expr);
                 code!(span => [#(#parts),*])
             }
+            Expr::If(each) if each.else_branch.is_none() && function == "lift" => {
+                self.error(each.if_token, "this `if` must give a value, so it needs an `else`");
+                self.expr(expr)
+            }
             _ if stays_as_it_is(expr) => self.expr(expr),
             _ => {
                 let (value, function) = (self.expr(expr), syn::Ident::new(function, span));
@@ -112,6 +117,9 @@ impl Rewriter {
     pub(super) fn cast(&mut self, operand: &Expr, ty: &Type) -> TokenStream {
         let (value, span, support) =
             (self.place(operand, Access::Read), ty.span(), support(ty.span()));
+        if types::scalar(ty).is_some_and(|name| name == "bool") {
+            self.error(ty, "nothing can be cast to `bool`; compare it with `!= 0`");
+        }
         if types::scalar(ty).is_some_and(|name| name == "f16") {
             code!(span => ::shpix::prelude::Vector::cast::<#ty>(#support::IntoPixel::into_pixel(#value)))
         } else if is_literal(operand) {

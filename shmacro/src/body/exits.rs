@@ -20,7 +20,10 @@ pub enum Kind {
         lifts: bool,
     },
     Block,
-    Break,
+    /// `valued` for `loop`.
+    Break {
+        valued: bool,
+    },
     Continue,
 }
 
@@ -32,6 +35,8 @@ pub struct Target {
     pub variable: Ident,
     /// The position in the scope of the first variable that ends with it.
     bindings: usize,
+    /// The declared type of its value, or `_`.
+    result: TokenStream,
     pub used: bool,
 }
 
@@ -47,6 +52,7 @@ impl Rewriter {
             name,
             variable,
             bindings: self.bindings.len(),
+            result: quote!(_),
             used: false,
         });
     }
@@ -127,7 +133,7 @@ impl Rewriter {
                 Expr::Continue(_) => named && target.kind == Kind::Continue,
                 _ => {
                     named
-                        && (target.kind == Kind::Break
+                        && (matches!(target.kind, Kind::Break { .. })
                             || (target.kind == Kind::Block && label.is_some()))
                 }
             }
@@ -138,13 +144,17 @@ impl Rewriter {
             self.error(
                 expr,
                 if label.is_some() {
-                    "no enclosing loop has this label"
+                    "no loop around this has that label; write it before the loop, as in `'rows: for ..`"
                 } else {
-                    "this is not inside a loop"
+                    "this is not inside a loop; write `return` to leave a function or closure"
                 },
             );
             return quote!();
         };
+
+        if value.is_some() && self.targets[index].kind == (Kind::Break { valued: false }) {
+            self.error(expr, "`for` and `while` give no value; use `loop`, or assign to a `let mut` variable first");
+        }
 
         let (mark, span) = (self.mark(), expr.span());
         let value = match value {
@@ -163,8 +173,8 @@ impl Rewriter {
 
     /// `value` as the declared result of the function that is the target at `index`.
     fn lifted_for(&mut self, index: usize, value: &Expr) -> TokenStream {
-        let (tokens, variable) = (self.lifted(value), &self.targets[index].variable);
-        code!(value.span() => { let value = #tokens; #variable.expects(value) })
+        let (tokens, result) = (self.lifted(value), &self.targets[index].result);
+        code!(value.span() => { let value: #result = #tokens; value })
     }
 
     /// The body of a function or closure, which is the target of its `return`s.
@@ -188,9 +198,9 @@ impl Rewriter {
         }
         let span = body.span();
         let tokens = if returns {
-            let result = result
-                .filter(|result| !any_word(result, |word| word == "impl"))
-                .map_or(quote!(_), |result| quote!(#result));
+            let result = result.filter(|result| !any_word(result, |word| word == "impl"));
+            let result = result.map_or(quote!(_), |result| quote!(#result));
+            self.targets[index].result = result.clone();
             let last = self.last_value(body, value);
             let (variable, support) =
                 (&self.targets[self.targets.len() - 1].variable, support(span));
@@ -254,6 +264,13 @@ impl Rewriter {
             #decide
             guard.close(value)
         })
+    }
+
+    /// No guard can go between `expr`, rewritten since `mark`, and the code that Rust chooses by it.
+    pub(super) fn refuse_exit(&mut self, mark: Mark, expr: &Expr) {
+        if self.leaves(mark) {
+            self.error(expr, "this cannot `break`, `continue` or `return` here; give it a `let` of its own first");
+        }
     }
 
     /// No guard can go between the operands of an expression.

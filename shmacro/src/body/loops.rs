@@ -32,12 +32,12 @@ impl Rewriter {
         };
         let mut plain: ExprLoop = parse_quote_spanned!(span=> #label loop {});
         plain.body.stmts.push(syn::Stmt::Expr(Expr::If(test), None));
-        self.plain_loop(&plain, host || binds(condition))
+        self.plain_loop(&plain, host || binds(condition), false)
     }
 
-    pub(super) fn plain_loop(&mut self, each: &ExprLoop, host: bool) -> TokenStream {
+    pub(super) fn plain_loop(&mut self, each: &ExprLoop, host: bool, valued: bool) -> TokenStream {
         let (mark, span) = (self.mark(), each.loop_token.span);
-        let iteration = self.iteration(each.label.as_ref(), &each.body);
+        let iteration = self.iteration(each.label.as_ref(), &each.body, valued);
         let repeated = if host {
             let (step, support) =
                 (self.guard(mark, usize::MAX, span, iteration.tokens.clone()), support(span));
@@ -62,9 +62,7 @@ impl Rewriter {
         let counter = if host { None } else { self.counter(&each.expr) };
         let source = counter.clone().unwrap_or_else(|| self.expr(&each.expr));
         let effect = self.iterator_effect(start, &each.expr);
-        if self.leaves(start) {
-            self.error(&each.expr, "what a loop runs over cannot `break`, `continue` or `return`; give it a `let` of its own first");
-        }
+        self.refuse_exit(start, &each.expr);
 
         let mark = self.mark();
         let alias = if counter.is_some() { Alias::No } else { self.alias_of(&each.expr) };
@@ -72,7 +70,7 @@ impl Rewriter {
         // The pattern is bound outside the guard, so that what it borrows follows the guard.
         let variables = self.bind(&mut pattern, alias);
         let inside = self.mark();
-        let iteration = self.iteration(each.label.as_ref(), &each.body);
+        let iteration = self.iteration(each.label.as_ref(), &each.body, false);
         let repeated = if counter.is_some() {
             let tokens = &iteration.tokens;
             let tokens = code!(span => { let #pattern = counter.current; #variables #tokens });
@@ -111,9 +109,9 @@ impl Rewriter {
         code!(span => { #[allow(unused_mut)] let mut last = ::core::option::Option::Some(()); #open #repeated #value })
     }
 
-    fn iteration(&mut self, label: Option<&syn::Label>, body: &Block) -> Iteration {
+    fn iteration(&mut self, label: Option<&syn::Label>, body: &Block, valued: bool) -> Iteration {
         let (mark, span, support) = (self.mark(), body.span(), support(body.span()));
-        self.open_target(Kind::Break, label);
+        self.open_target(Kind::Break { valued }, label);
         self.open_target(Kind::Continue, label);
         let region = self.region(span, |this| this.block(body));
         let (next, end) = (self.close_target(), self.close_target());
@@ -194,9 +192,7 @@ impl Rewriter {
 
     /// A `bool` that says whether advancing `iterator`, rewritten since `mark`, changes a variable.
     fn iterator_effect(&self, mark: Mark, iterator: &Expr) -> TokenStream {
-        let written = self.uses[mark.uses..]
-            .iter()
-            .filter(|each| each.index < mark.bindings && each.access == Access::Write);
+        let written = self.outer_uses(mark).filter(|each| each.access == Access::Write);
         if any_word(iterator, |word| word == "by_ref") || self.effects > mark.effects {
             return quote!(true);
         }

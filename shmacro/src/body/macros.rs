@@ -5,12 +5,13 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Macro, Pat, Token, parse_quote_spanned};
+use syn::{Expr, ExprArray, Macro, Pat, Token, parse_quote_spanned};
 
 use super::Rewriter;
+use super::conversions::mixes_literals;
 use super::panics::panics;
 use super::scope::Access;
-use crate::tokens::{any_word, hidden, listed};
+use crate::tokens::{any_word, code, hidden, listed};
 
 /// Macros that run at build time and only read their arguments.
 const REPORTING: &str = "print println eprint eprintln format dbg assert assert_eq assert_ne debug_assert \
@@ -41,11 +42,19 @@ impl Rewriter {
             return matches_as_match.parse2(call.tokens.clone()).ok().map(|each| self.expr(&each));
         }
 
+        if name == "vec"
+            && let tokens = &call.tokens
+            && let Ok(array) = syn::parse2::<ExprArray>(quote!([#tokens]))
+            && mixes_literals(&array.elems)
+        {
+            let array = self.expr(&Expr::Array(array));
+            return Some(code!(name.span() => ::std::vec::Vec::from(#array)));
+        }
         if name != "vec" {
             // The macro may do anything to a variable that it is given.
-            let mut given = Vec::new();
-            any_word(&call.tokens, |word| {
-                given.extend(self.find(word).map(|_| word.clone()));
+            let (mut given, tokens) = (Vec::new(), &call.tokens);
+            any_word(self.with_local_macros(&quote!(#name #tokens)), |word| {
+                given.extend(self.find(word).map(|at| self.bindings[at].name.clone()));
                 false
             });
             for word in given {
@@ -69,6 +78,14 @@ impl Rewriter {
             call.tokens = pair.into_token_stream();
         }
         None
+    }
+
+    /// `tokens`, and the text of the body's own macros that they name.
+    pub(super) fn with_local_macros(&self, tokens: &TokenStream) -> TokenStream {
+        let named =
+            self.local_macros.iter().filter(|(name, _)| any_word(tokens, |word| word == name));
+        let texts = named.map(|(_, text)| text);
+        quote!(#tokens #(#texts)*)
     }
 
     /// An argument that is only borrowed, though computing it may change a variable.

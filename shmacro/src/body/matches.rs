@@ -36,13 +36,13 @@ impl Rewriter {
             // A statement of its own puts a guard between the value and the arms.
             let (value, rest) = (
                 &each.expr,
-                ExprMatch { expr: parse_quote_spanned!(span=> matched), ..each.clone() },
+                ExprMatch { expr: parse_quote_spanned!(span=> shpix_matched), ..each.clone() },
             );
-            return self.block(&parse_quote_spanned!(span=> { let matched = #value; #rest }));
+            return self.block(&parse_quote_spanned!(span=> { let shpix_matched = #value; #rest }));
         }
         let lower = |arm: &Arm| {
             let mut lowered = Lowered::default();
-            lowered.add(split_guard(arm).0, &code!(span => scrutinee)).map(|()| lowered)
+            lowered.add(split_guard(arm).0, &code!(span => shpix_scrutinee)).map(|()| lowered)
         };
         let guarded = each.arms.iter().any(|arm| split_guard(arm).1.is_some());
         let lowered: Option<Vec<Lowered>> = each.arms.iter().map(lower).collect();
@@ -65,24 +65,30 @@ impl Rewriter {
         }
         let value = self.place(&each.expr, Access::Read);
         let chain = chain.map(|chain| self.expr(&chain));
-        let patterns = each.arms.iter().map(split_guard).map(|(pattern, guard)| {
+        let mut empty_arms = TokenStream::new();
+        for arm in &each.arms {
+            let (pattern, guard) = split_guard(arm);
             let guard = guard.map(|_| quote!(if false));
-            quote!(#pattern #guard)
-        });
+            // Rust suggests a missing arm after the last of these.
+            empty_arms.extend(quote::quote_spanned!(arm.body.span()=> #pattern #guard => (),));
+        }
         let support = support(each.expr.span());
         let stand_in = quote::quote_spanned!(each.expr.span()=> #support::Scrutinee::stand_in);
-        let scrutinee = code!(span => scrutinee);
+        let scrutinee = code!(span => shpix_scrutinee);
         let stand_in = quote::quote_spanned!(each.expr.span()=> #stand_in(&#scrutinee));
         code!(span => {
-            let scrutinee = #support::Scrutinee::plain(&(#value));
+            let shpix_scrutinee = #support::Scrutinee::plain(&(#value));
             #[allow(unused_variables, unused_mut)]
-            match #stand_in { #(#patterns => {})* }
+            match #stand_in { #empty_arms }
             #chain
         })
     }
 
     fn host_guard(&mut self, guard: &Expr) -> TokenStream {
-        if binds(guard) { self.plain_rust(guard) } else { self.at_build_time(guard) }
+        let mark = self.mark();
+        let tokens = if binds(guard) { self.plain_rust(guard) } else { self.at_build_time(guard) };
+        self.refuse_exit(mark, guard);
+        tokens
     }
 
     /// A `match` that stays Rust's own, around arms that are pixel code.

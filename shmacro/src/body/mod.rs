@@ -2,6 +2,8 @@
 //!
 //! The user's code is emitted once, with its own spans. Around each branch and loop goes
 //! scaffolding that lists the outer variables which the code inside may change.
+//!
+//! Variables are told apart by name alone, so scaffolding that is itself rewritten starts its names with `shpix_`.
 
 mod block;
 mod branch;
@@ -44,6 +46,8 @@ pub struct Rewriter {
     effects: usize,
     /// The methods that are declared with `&mut self` in the same `pixel_program!`.
     changing_methods: Vec<Ident>,
+    /// The text of each macro that the body has declared so far, which can name its variables.
+    local_macros: Vec<(Ident, TokenStream)>,
     names: usize,
 }
 
@@ -90,7 +94,7 @@ impl Rewriter {
         Some(match &*expr {
             Expr::ForLoop(each) => self.for_loop(each, host),
             Expr::While(each) => self.while_loop(each, host),
-            Expr::Loop(each) => self.plain_loop(each, host),
+            Expr::Loop(each) => self.plain_loop(each, host, true),
             Expr::If(each) if host => self.host_if(each),
             Expr::Match(each) if host => self.host_match(each),
             _ if host => self.plain_rust(expr),

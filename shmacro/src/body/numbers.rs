@@ -45,13 +45,13 @@ impl Rewriter {
         };
         let (start, end) = (range.start.as_slice(), range.end.as_slice());
         let (low, high) = (
-            start.iter().map(|_| code!(span => start <= *value)),
-            end.iter().map(|_| code!(span => *value #below end)),
+            start.iter().map(|_| code!(span => shpix_start <= *shpix_value)),
+            end.iter().map(|_| code!(span => *shpix_value #below shpix_end)),
         );
         self.expr(&parse_quote_spanned!(span=> {
-            #(let start = #start;)*
-            #(let end = #end;)*
-            let value = #value;
+            #(let shpix_start = #start;)*
+            #(let shpix_end = #end;)*
+            let shpix_value = #value;
             true #(& (#low))* #(& (#high))*
         }))
     }

@@ -42,8 +42,7 @@ impl Rewriter {
         self.refuse_change_after_exit(mark, each);
         if let Some((family, method)) = comparison {
             let (family, method) = (Ident::new(family, span), Ident::new(method, span));
-            let (left, right) =
-                (code!(each.left.span() => &(#left)), code!(each.right.span() => &(#right)));
+            let (left, right) = (quote_spanned!(span=> &(#left)), quote_spanned!(span=> &(#right)));
             quote_spanned!(span=> #support::#family::#method(#left, #right))
         } else if is_literal(&each.left) && !is_literal(&each.right) {
             // An impl for each host type cannot be chosen while both sides are untyped numbers.
@@ -67,12 +66,14 @@ impl Rewriter {
             (Expr::Tuple(targets), Expr::Tuple(values))
                 if targets.elems.len() == values.elems.len() =>
             {
+                let mark = self.mark();
                 let parts: Vec<_> = targets
                     .elems
                     .iter()
                     .zip(&values.elems)
                     .map(|(target, value)| self.assigned(target, value))
                     .collect();
+                self.refuse_change_after_exit(mark, value);
                 code!(value.span() => (#(#parts,)*))
             }
             (

@@ -1,41 +1,32 @@
-//! `panic!` and its like, where only some pixels would come to them.
+//! `panic!` and its like. They run at build time, except an `unreachable!()` that depends on the pixel.
 
-use proc_macro2::TokenStream;
-use quote::quote_spanned;
-use syn::spanned::Spanned;
 use syn::{Expr, Macro, Stmt};
 
 use super::exits::may_exit;
-use crate::tokens::{listed, peel, support};
+use crate::tokens::{listed, peel};
 
 pub fn panics(call: &Macro) -> bool {
-    call.path
-        .segments
-        .last()
-        .is_some_and(|last| listed(&last.ident, "panic unreachable todo unimplemented"))
+    is_among(call, "panic unreachable todo unimplemented")
 }
 
-/// The `Panic` that `arm` is certain to come to, if any.
-pub fn panic_of(arm: &Expr) -> Option<TokenStream> {
+/// Whether `arm` is certain to come to `unreachable!()`.
+pub fn is_unreachable(arm: &Expr) -> bool {
     match peel(arm) {
-        Expr::Macro(each) => describe(&each.mac),
-        Expr::Block(each) => panic_among(&each.block.stmts),
-        _ => None,
+        Expr::Macro(each) => is_among(&each.mac, "unreachable"),
+        Expr::Block(each) => are_unreachable(&each.block.stmts),
+        _ => false,
     }
 }
 
 /// The same for statements, up to the first that may leave them.
-pub fn panic_among<'a>(statements: impl IntoIterator<Item = &'a Stmt>) -> Option<TokenStream> {
-    let stays = |statement: &&Stmt| !may_exit(statement);
-    statements.into_iter().take_while(stays).find_map(|statement| match statement {
-        Stmt::Macro(each) => describe(&each.mac),
-        Stmt::Expr(expr, _) => panic_of(expr),
-        _ => None,
+pub fn are_unreachable<'a>(statements: impl IntoIterator<Item = &'a Stmt>) -> bool {
+    statements.into_iter().take_while(|each| !may_exit(each)).any(|statement| match statement {
+        Stmt::Macro(each) => is_among(&each.mac, "unreachable"),
+        Stmt::Expr(expr, _) => is_unreachable(expr),
+        _ => false,
     })
 }
 
-fn describe(call: &Macro) -> Option<TokenStream> {
-    let (span, support) = (call.path.span(), support(call.path.span()));
-    let unreachable = call.path.segments.last()?.ident == "unreachable";
-    panics(call).then(|| quote_spanned!(span=> #support::Panic::here(#unreachable)))
+fn is_among(call: &Macro, names: &str) -> bool {
+    call.path.segments.last().is_some_and(|last| listed(&last.ident, names))
 }

@@ -16,11 +16,20 @@ pub struct Binding {
     pub alias: Alias,
     /// Declared without a value.
     pub deferred: bool,
-    pub is_closure: bool,
+    /// Set if it is a closure that is written in its `let`.
+    pub closure: Option<Captures>,
     /// Its value was made with a closure that changes a variable, as a lazy iterator may be.
     pub has_effect: bool,
     /// For a closure, which parameters are annotated as pixel scalars.
     pub lifted_parameters: Vec<bool>,
+}
+
+/// What a closure does to the variables around it, as far as syntax tells.
+#[derive(Clone, Copy)]
+pub enum Captures {
+    Read,
+    Unsure,
+    Changed,
 }
 
 /// Whether a variable holds a `&mut`, as far as syntax tells.
@@ -139,7 +148,7 @@ impl Rewriter {
             mutable,
             alias,
             deferred: false,
-            is_closure: false,
+            closure: None,
             has_effect: false,
             lifted_parameters: Vec::new(),
         });

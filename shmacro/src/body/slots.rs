@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Member;
 
-use super::scope::{Access, Alias, Behind, Use};
+use super::scope::{Access, Alias, Behind, Captures, Use};
 use super::{Mark, Rewriter};
 use crate::tokens::{code, listed, support};
 
@@ -26,8 +26,7 @@ impl Rewriter {
     pub(super) fn slots(&self, mark: Mark, private_from: usize) -> Slots {
         let mut slots =
             Slots { declare: quote!(), checks: quote!(), list: quote!(), decide: quote!() };
-        let uses = self.uses[mark.uses..].iter().filter(|each| each.index < mark.bindings);
-        for (number, each) in outermost(uses).iter().enumerate() {
+        for (number, each) in outermost(self.outer_uses(mark)).iter().enumerate() {
             let (name, fields, span) = (&each.name, &each.fields, each.name.span());
             let (place, text, support) =
                 (quote!(#name #(.#fields)*), name.to_string(), support(span));
@@ -36,31 +35,9 @@ impl Rewriter {
             let private = owned
                 && each.index >= private_from
                 && each.behind != Behind::Pointer
-                && !each.binding.is_closure;
+                && each.binding.closure.is_none();
             let access = access(each, &place).filter(|_| !private);
-            // A slot refuses what it cannot follow, except behind a variable that is not `mut`.
-            let unseen = match access {
-                Some(_) => {
-                    each.binding.alias == Alias::Likely
-                        && each.access < Access::Write
-                        && !(each.binding.mutable && each.access == Access::Receiver)
-                }
-                None => each.binding.alias != Alias::No,
-            };
-            if each.binding.is_closure {
-                // Rust settles a closure's traits only at the end of the function, so syntax must tell.
-                let changes = each.binding.has_effect && access.is_none();
-                slots.checks.extend(
-                    changes.then(
-                        || quote_spanned!(span=> #support::Holds::Unknown.check(#text, false);),
-                    ),
-                );
-            } else if unseen {
-                let has_slot = access.is_some();
-                slots.checks.extend(
-                    quote_spanned!(span=> #support::Probe(&#place).holds().check(#text, #has_slot);),
-                );
-            }
+            slots.checks.extend(check(each, &place, access.is_some()));
             let Some(access) = access else { continue };
             let kind = format_ident!("kind{number}", span = Span::mixed_site());
             slots.declare.extend(code!(span => let #kind = #support::Kind::UNDECIDED;));
@@ -73,14 +50,41 @@ impl Rewriter {
         slots
     }
 
+    /// The uses since `mark` of the variables that were in scope then.
+    pub(super) fn outer_uses(&self, mark: Mark) -> impl Iterator<Item = &Use> {
+        self.uses[mark.uses..].iter().filter(move |each| each.index < mark.bindings)
+    }
+
     /// Whether the code since `mark` may change an outer variable.
     pub(super) fn changes_outer(&self, mark: Mark) -> bool {
-        self.uses[mark.uses..].iter().any(|each| {
-            each.index < mark.bindings
-                && access(each, &quote!()).is_some()
+        self.outer_uses(mark).any(|each| {
+            access(each, &quote!()).is_some()
                 && (each.access > Access::Value || each.binding.alias != Alias::Unknown)
         })
     }
+}
+
+/// A statement that refuses `each` if it can make a change that no slot sees.
+fn check(each: &Use, place: &TokenStream, has_slot: bool) -> Option<TokenStream> {
+    let (binding, span) = (&each.binding, each.name.span());
+    let borrowed = match each.access {
+        Access::Write => {
+            binding.mutable || each.behind == Behind::Pointer || !each.fields.is_empty()
+        }
+        Access::Receiver => binding.mutable,
+        _ => false,
+    };
+    if (has_slot && (borrowed || binding.alias == Alias::Yes)) || binding.alias == Alias::No {
+        return None;
+    }
+    let (text, support) = (each.name.to_string(), support(span));
+    // Rust settles a closure's traits only at the end of the function, so a probe cannot fall back.
+    let holds = match binding.closure {
+        Some(Captures::Read) => return None,
+        Some(Captures::Changed) => quote_spanned!(span=> #support::Holds::Unknown),
+        Some(Captures::Unsure) | None => quote_spanned!(span=> #support::Probe(&#place).holds()),
+    };
+    Some(quote_spanned!(span=> #holds.check(#text, #has_slot);))
 }
 
 /// An expression that borrows what `each` may change, if syntax allows one.

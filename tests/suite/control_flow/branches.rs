@@ -41,4 +41,10 @@ twins! { p k;
     a_host_condition_mixes_stages { let soft = true; let x = if soft { p } else { 0.0 }; let y = if !soft { 1.0 } else if k > 9 { 2.0 } else { p }; x + y }
     assertions_on_host_values { let taps = [1.0f32, 2.0]; if k > 9 { assert!(taps.len() == 2); assert_eq!(taps[0], 1.0, "{taps:?}"); p } else { taps[1] } }
     ref_mut_follows_the_condition { let mut x = p; if k > 99 { let ref mut alias = x; *alias = 0.0; } x }
+    a_host_constant_in_one_arm [const DARK: f32 = 0.25;] { let fast = false; let x = if fast { DARK } else { p }; let y = match Some(p) { Some(y) => y, None => DARK }; x + y }
+    a_host_choice_of_tuples { let flip = true; let (a, b) = if flip { (p, 1.0) } else { (0.0, p) }; a * 10.0 + b }
+    a_host_match_gives_the_result { let gain: Option<f32> = Some(2.0); match gain { Some(gain) if gain > 3.0 => gain, Some(gain) => gain * p, None => 0.0 } }
+    a_host_if_gives_the_result { let (taps, floor) = ([1.0f32], 0.5f32); if taps.is_empty() { floor } else { p * taps[0] } }
+    a_match_on_a_reference { let mut n = 0; for step in &[1u16, 2, 3] { n += match step { 1 => k, 2 | 4 => 1, _ => 0 }; } n as f32 }
+    names_that_the_scaffolding_might_use { let (mut test, mut value, mut branch, mut guard) = (0, 0, 0, 0); if k > 9 && { if k > 200 { return p; } k > 99 } { test = 1; value = 2; } if (0..{ branch = 4; 50 }).contains(&k) { guard = 8; } (test + value + branch + guard) as f32 }
 }

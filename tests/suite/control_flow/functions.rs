@@ -31,4 +31,14 @@ twins! { p k;
         impl Shape for Below { fn distance(&self, x: f32) -> f32 { x - self.0 } }
     ] { let shapes: [Box<dyn Shape>; 2] = [Box::new(Below(0.5)), Box::new(Below(1.5))]; for shape in &shapes { if shape.inside(p) { return shape.distance(p); } } 9.0 }
     a_local_macro { macro_rules! square { ($x:expr) => { $x * $x }; } square!(p + 1.0) + square!(if k > 9 { p } else { 2.0 }) }
+    a_closure_is_made_by_a_function [fn scaler(gain: f32) -> impl Fn(f32) -> f32 { move |x| if x > 1.0 { x * gain } else { x } }] { let scale = scaler(3.0); if k > 9 { scale(p) } else { p } }
+    a_closure_chooses_between_literals { let step = |edge: f32| if p < edge { 0.0 } else { 1.0 }; step(0.5) + step(1.5) * 2.0 }
+    a_closure_parameter_takes_a_literal [fn slope(f: impl Fn(f32) -> f32, x: f32) -> f32 { f(x) - f(0.0) }] { slope(|x| x * x + 1.0, p) }
+    a_vec_takes_literals { let mut all = vec![p, 1.0]; all.push(p * 2.0); all[k as usize % 3] }
+    returning_an_array [fn both(x: f32) -> [f32; 2] { if x > 1.0 { return [0.0; 2]; } [x, 1.0] }] { let [a, b] = both(p); a + b }
+    a_local_macro_changes_a_variable { let mut x = p; macro_rules! reset { () => { x = Default::default() }; } if k > 99 { reset!(); } x }
+    a_closure_reads_a_mutable_variable { let mut x = p; x -= 1.0; let scaled = |t: f32| x.abs() * t; if k > 99 { scaled(2.0) } else { [p].map(scaled)[0] } }
+    a_helper_hands_out_a_reference [fn second(all: &mut [f32; 2]) -> &mut f32 { &mut all[1] }] { let mut all = [p, 1.0]; if k > 50 { *second(&mut all) = 0.0; } let slot = second(&mut all); if k > 150 { *slot = 5.0; } all[1] }
+    halves_of_a_slice { let mut all = [p, 1.0, 2.0]; let (head, tail) = all.split_at_mut(1); if k > 99 { head[0] = 0.0; tail.swap(0, 1); } all[0] + all[1] * 10.0 }
+    chunks_follow_a_break { let mut all = [p, 1.0, 2.0, 0.5]; for pair in all.chunks_mut(2) { if pair[0] > 1.0 { break; } pair.reverse(); } all[0] + all[2] * 10.0 }
 }

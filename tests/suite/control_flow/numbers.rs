@@ -29,4 +29,9 @@ twins! { p k;
     methods_on_a_variable_from_a_literal { let mut x = 0.0f32; x += p; let mut n = 0i32; n -= k; x.sqrt() + n.abs().max(5) as f32 }
     shadowing { let p = p * 2.0; let k = k as f32; let p = { let p = p + k; p * p }; let mut k = k; if p > 900.0 { let mut k = 0.0; k += p; } else { k += 1.0 } p + k }
     an_operand_changes_the_other { let mut n = k; let sum = n + { n *= 2; n } + n; n += { n = 5; 1 }; (sum * 10 + n) as f32 }
+    elementary_functions_take_host_receivers { (2.0f32.powf(k as f32 % 8.0) + f32::exp(p * 0.0) + 0.0f32.hypot(k as f32)).round() }
+    a_variable_takes_its_type_from_later_use { let mut sum = 0.0; let mut n = 0; for _ in 0..3 { sum += 0.5; n += 1; } sum / n as f32 + p }
+    a_literal_choice_is_used_at_once { let sign = if p > 1.0 { -1.0 } else { 1.0 }; let step = match k % 2 { 0 => 2, _ => 3 }; sign * p + (step * k) as f32 + 2.0 * sign }
+    references_to_numbers { let (a, b) = (&p, &2.0f32); if a > b || *b < p { a * b } else { b - a } }
+    mixed_host_arithmetic { let (n, scale) = (3, 0.5f32); (n * 2 - k) as f32 * scale + (1.0 - scale) * p + -scale / (p + 1.0) }
 }

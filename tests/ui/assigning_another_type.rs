@@ -1,0 +1,11 @@
+use shpix::prelude::*;
+
+pixel_program! {
+    fn f(x: f32, n: i32) -> f32 {
+        let mut y = x;
+        y = n;
+        y
+    }
+}
+
+fn main() {}
