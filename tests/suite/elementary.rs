@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
-use shpix::graph::{Constant, Kind, Op, Scalar};
+use shpix::graph::{Action, Constant, Kind, Op, Scalar};
 use shpix::prelude::*;
 
 use crate::harness::*;
@@ -236,5 +236,45 @@ fn measure_errors() {
         let Function { op, usual, .. } = &function;
         let at = &at.map(|x| x.as_float() as f32)[..op.arity()];
         println!("| `{op}` | {single:.2} | {at:?} | {double:.0} | {fast:.0} | {usual:?} |");
+    }
+}
+
+/// The functions that come nearest to their bound, on every `f32` in the range where they do.
+#[test]
+#[ignore = "takes a minute"]
+fn tight_bounds_hold_on_every_float() {
+    let ranges: [(Op, &[(f32, f32)]); 6] = [
+        (Op::Exp, &[(0.03, 89.0), (-0.03, -104.0)]),
+        (Op::Exp2, &[(0.03, 2.0), (-0.03, -2.0)]),
+        (Op::Log2, &[(0.25, 4.0)]),
+        (Op::Sin, &[(0.25, 65536.0)]),
+        (Op::Cos, &[(1e-5, 65536.0)]),
+        (Op::Asin, &[(0.125, 1.0)]),
+    ];
+    for (op, ranges) in ranges {
+        let function = functions().into_iter().find(|function| function.op == op).unwrap();
+        let mut sketch = Sketch::new();
+        let x = sketch.port("x", Scalar::F32, 1, Kind::Input);
+        let y = sketch.port("y", Scalar::F32, 1, Kind::Output);
+        sketch.assign(&y, Action::Map(op), &[&x]);
+        let kernel = Device::cpu().load(&sketch.finish()).unwrap();
+        let (mut inputs, mut outputs) = ([0f32; 4096], [0f32; 4096]);
+        let mut worst = (0.0, 0.0);
+        for (from, to) in ranges {
+            for first in (from.to_bits()..to.to_bits()).step_by(4096) {
+                inputs.iter_mut().zip(first..).for_each(|(x, bits)| *x = f32::from_bits(bits));
+                let output = ImageMut::new(&mut outputs, 4096, 1, 1);
+                kernel.bind("x", Image::new(&inputs, 4096, 1, 1)).run(output).unwrap();
+                for (&x, &y) in inputs.iter().zip(&outputs) {
+                    let truth = (function.truth)(x.into(), 0.0);
+                    // A result that rounds correctly cannot be the worst.
+                    let error =
+                        if y == truth as f32 { 0.0 } else { ulps(y.into(), truth, Scalar::F32) };
+                    worst = if error > worst.0 { (error, x) } else { worst };
+                }
+            }
+        }
+        println!("{op}: {:.3} ULP at {}", worst.0, worst.1);
+        assert!(worst.0 <= function.ulps);
     }
 }

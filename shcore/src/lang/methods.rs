@@ -20,6 +20,8 @@ macro_rules! componentwise {
     )*};
 }
 
+pub(super) use componentwise;
+
 /// A [`Val`] or a [`Tuple`] of `E`s.
 pub trait Vector<E: Element>:
     Pixel + Operand<E, Value = Self> + Fits<Self> + Staged<Stage = PerPixel>
@@ -116,6 +118,11 @@ pub(crate) fn number<E: Element>(value: f64) -> E {
     E::from_constant(Constant::float(E::SCALAR, value))
 }
 
+/// `|a - b|`, for unsigned integers too.
+pub(super) fn gaps<E: Number, V: Numeric<E>>(a: V, b: V) -> V {
+    if E::SCALAR.is_float() { (a - b).abs() } else { a.max(b) - a.min(b) }
+}
+
 /// `base` to the power `exponent`, by repeated squaring.
 pub(super) fn raise<E: Number, V: Numeric<E>>(base: V, exponent: Val<u32>) -> V {
     let bits = exponent.to_host().map_or(32, |known| 32 - known.leading_zeros());
@@ -182,6 +189,20 @@ pub trait Numeric<E: Number = f32>:
         quotient.replace_where((self % divisor).cmplt(Val::ZERO), quotient - divisor.signum())
     }
 
+    /// The value halfway to `other`, with no overflow. Integers round toward zero.
+    fn midpoint(self, other: impl Arg<Self, E>) -> Self {
+        let other: Self = other.spread();
+        if E::SCALAR.is_float() {
+            let (sum, half) = (self + other, number::<E>(0.5));
+            let overflowed = sum.abs().cmpeq(number::<E>(f64::INFINITY));
+            return (sum * half).replace_where(overflowed, self * half + other * half);
+        }
+        let apply = |op, a: Self, b: Self| -> Self { map(op, &[a.run(), b.run()]) };
+        let (differing, one) = (apply(Op::Xor, self, other), Val::<E>::ONE.spread());
+        let floor = apply(Op::And, self, other) + apply(Op::Shr, differing, one);
+        floor.replace_where(floor.cmplt(Val::ZERO), floor + apply(Op::And, differing, one))
+    }
+
     /// The sum of the components, from left to right.
     fn element_sum(self) -> Val<E> {
         fold(Op::Add, self)
@@ -212,6 +233,26 @@ pub trait Numeric<E: Number = f32>:
         self.dot(self)
     }
 
+    /// The sum of the components' magnitudes: the L1 norm.
+    fn manhattan_length(self) -> Val<E> {
+        self.abs().element_sum()
+    }
+
+    /// The greatest of the components' magnitudes: the L-infinity norm.
+    fn chebyshev_length(self) -> Val<E> {
+        self.abs().max_element()
+    }
+
+    /// The sum of the distances to `other` along each axis.
+    fn manhattan_distance(self, other: impl Arg<Self, E>) -> Val<E> {
+        gaps(self, other.spread()).element_sum()
+    }
+
+    /// The greatest of the distances to `other` along each axis.
+    fn chebyshev_distance(self, other: impl Arg<Self, E>) -> Val<E> {
+        gaps(self, other.spread()).max_element()
+    }
+
     /// The square of the distance to `other`.
     fn distance_squared(self, other: impl Arg<Self, E>) -> Val<E> {
         (self - Arg::<Self, E>::spread(other)).length_squared()
@@ -220,227 +261,3 @@ pub trait Numeric<E: Number = f32>:
 
 impl<E: Number> Numeric<E> for Val<E> {}
 impl<E: Number, const N: usize> Numeric<E> for Tuple<E, N> {}
-
-/// A [`Val`] or a [`Tuple`] of floats.
-pub trait Real<E: FloatElement = f32>: Numeric<E> {
-    componentwise! {
-        /// The square root.
-        sqrt() -> Self = Sqrt;
-        /// Rounds down.
-        floor() -> Self = Floor;
-        /// Rounds up.
-        ceil() -> Self = Ceil;
-        /// Rounds toward zero.
-        trunc() -> Self = Trunc;
-        /// Rounds halves away from zero.
-        round() -> Self = Round;
-        /// Rounds halves to even.
-        round_ties_even() -> Self = RoundEven;
-        /// `self * a + b`, rounded once.
-        mul_add(a, b) -> Self = Fma;
-        /// This magnitude with the sign of `sign`, where a NaN counts as positive.
-        copysign(sign) -> Self = CopySign;
-        /// `e^self`.
-        exp() -> Self = Exp;
-        /// `2^self`.
-        exp2() -> Self = Exp2;
-        /// `e^self - 1`, accurate near zero.
-        exp_m1() -> Self = ExpM1;
-        /// The natural logarithm.
-        ln() -> Self = Ln;
-        /// The logarithm to base 2.
-        log2() -> Self = Log2;
-        /// The logarithm to base 10.
-        log10() -> Self = Log10;
-        /// `ln(1 + self)`, accurate near zero.
-        ln_1p() -> Self = Ln1p;
-        /// `self` to the power `other`.
-        powf(other) -> Self = Powf;
-        /// The cube root.
-        cbrt() -> Self = Cbrt;
-        /// `sqrt(self^2 + other^2)`, with no overflow on the way.
-        hypot(other) -> Self = Hypot;
-        /// The sine of an angle in radians.
-        sin() -> Self = Sin;
-        /// The cosine of an angle in radians.
-        cos() -> Self = Cos;
-        /// The tangent of an angle in radians.
-        tan() -> Self = Tan;
-        /// The arcsine, from -pi/2 to pi/2.
-        asin() -> Self = Asin;
-        /// The arccosine, from 0 to pi.
-        acos() -> Self = Acos;
-        /// The arctangent, from -pi/2 to pi/2.
-        atan() -> Self = Atan;
-        /// The angle of the point (`other`, `self`), from -pi to pi.
-        atan2(other) -> Self = Atan2;
-        /// The hyperbolic sine.
-        sinh() -> Self = Sinh;
-        /// The hyperbolic cosine.
-        cosh() -> Self = Cosh;
-        /// The hyperbolic tangent.
-        tanh() -> Self = Tanh;
-        /// The inverse hyperbolic sine.
-        asinh() -> Self = Asinh;
-        /// The inverse hyperbolic cosine.
-        acosh() -> Self = Acosh;
-        /// The inverse hyperbolic tangent.
-        atanh() -> Self = Atanh;
-    }
-
-    /// The sine and the cosine.
-    fn sin_cos(self) -> (Self, Self) {
-        (self.sin(), self.cos())
-    }
-
-    /// The logarithm to `base`: `self.ln() / base.ln()`.
-    fn log(self, base: impl Arg<Self, E>) -> Self {
-        self.ln() / Arg::<Self, E>::spread(base).ln()
-    }
-
-    /// `self` to a whole power, by repeated squaring in `f64`.
-    fn powi(self, exponent: impl Arg<Val<i32>, i32>) -> Self {
-        let exponent: Val<i32> = exponent.spread();
-        let one: Self = Val::<E>::ONE.spread();
-        match exponent.to_host() {
-            // These round once, so they need no wider type.
-            Some(-1) => self.recip(),
-            Some(small @ 0..=2) => raise(self, Val::from(small as u32)),
-            _ => {
-                let mut result = one;
-                for (place, &base) in result.handles_mut().iter_mut().zip(self.run().1) {
-                    let base = Val::<E>::from_handle(base).cast::<f64>();
-                    let power = raise(base, exponent.abs().cast());
-                    *place = exponent.cmplt(0).select(power.recip(), power).cast::<E>().0;
-                }
-                result
-            }
-        }
-    }
-
-    /// Converts degrees to radians.
-    fn to_radians(self) -> Self {
-        self * number::<E>(1f64.to_radians())
-    }
-
-    /// Converts radians to degrees.
-    fn to_degrees(self) -> Self {
-        self * number::<E>(1f64.to_degrees())
-    }
-
-    /// Whether each component has a minus sign, as -0 does. A NaN counts as positive.
-    fn is_sign_negative(self) -> Self::With<bool> {
-        map::<E, Self>(Op::CopySign, &[Val::<E>::ONE.run(), self.run()]).cmplt(Val::ZERO)
-    }
-
-    /// The opposite of [`is_sign_negative`](Self::is_sign_negative).
-    fn is_sign_positive(self) -> Self::With<bool> {
-        map(Op::Not, &[self.is_sign_negative().run()])
-    }
-
-    /// `self - self.trunc()`.
-    fn fract(self) -> Self {
-        self - self.trunc()
-    }
-
-    /// `self - self.floor()`, as in GLSL.
-    fn fract_gl(self) -> Self {
-        self - self.floor()
-    }
-
-    /// `1 / self`.
-    fn recip(self) -> Self {
-        map(Op::Div, &[Val::<E>::ONE.run(), self.run()])
-    }
-
-    /// `self + (to - self) * t`, with one fused step.
-    fn lerp(self, to: impl Arg<Self, E>, t: impl Arg<Self, E>) -> Self {
-        (Arg::<Self, E>::spread(to) - self).mul_add(t, self)
-    }
-
-    /// The Euclidean length.
-    fn length(self) -> Val<E> {
-        self.length_squared().sqrt()
-    }
-
-    /// The Euclidean distance to `other`.
-    fn distance(self, other: impl Arg<Self, E>) -> Val<E> {
-        self.distance_squared(other).sqrt()
-    }
-
-    /// The vector of length 1 in this direction.
-    fn normalize(self) -> Self {
-        self * self.length().recip()
-    }
-
-    /// Whether any component is NaN.
-    fn is_nan(self) -> Val<bool> {
-        fold(Op::Or, self.cmpne(self))
-    }
-
-    /// Whether every component is finite.
-    fn is_finite(self) -> Val<bool> {
-        fold(Op::And, self.abs().cmplt(number::<E>(f64::INFINITY)))
-    }
-
-    /// Whether any component is infinite.
-    fn is_infinite(self) -> Val<bool> {
-        fold(Op::Or, self.abs().cmpeq(number::<E>(f64::INFINITY)))
-    }
-
-    /// The representation. Every NaN gives that of `NAN`.
-    fn to_bits(self) -> Self::With<E::Bits> {
-        let canonical = self.replace_where(self.cmpne(self), number::<E>(f64::NAN));
-        map(Op::Bitcast(E::Bits::SCALAR), &[canonical.run()])
-    }
-
-    /// The value with this representation.
-    fn from_bits(bits: Self::With<E::Bits>) -> Self {
-        map(Op::Bitcast(E::SCALAR), &[bits.run()])
-    }
-}
-
-impl<E: FloatElement> Real<E> for Val<E> {}
-impl<E: FloatElement, const N: usize> Real<E> for Tuple<E, N> {}
-
-/// A [`Val`] or a [`Tuple`] of integers. Their operators wrap.
-pub trait Integral<E: IntElement = i32>: Numeric<E> {
-    componentwise! {
-        /// The same as `+`.
-        wrapping_add(other) -> Self = Add;
-        /// The same as `-`.
-        wrapping_sub(other) -> Self = Sub;
-        /// The same as `*`.
-        wrapping_mul(other) -> Self = Mul;
-        /// The same as `/`.
-        wrapping_div(other) -> Self = Div;
-        /// The same as `%`.
-        wrapping_rem(other) -> Self = Rem;
-        /// The same as unary `-`.
-        wrapping_neg() -> Self = Neg;
-        /// The same as `abs`.
-        wrapping_abs() -> Self = Abs;
-        /// The sum, limited to the type's range.
-        saturating_add(other) -> Self = SaturatingAdd;
-        /// The difference, limited to the type's range.
-        saturating_sub(other) -> Self = SaturatingSub;
-    }
-
-    /// The distance to `other`.
-    fn abs_diff(self, other: impl Arg<Self, E>) -> Self::With<E::Unsigned> {
-        (self.max(other) - self.min(other)).cast()
-    }
-
-    /// The number of set bits.
-    fn count_ones(self) -> Self::With<u32> {
-        map(Op::Cast(Scalar::U32), &[map::<E, Self>(Op::CountOnes, &[self.run()]).run()])
-    }
-
-    /// The number of clear bits above the highest set one.
-    fn leading_zeros(self) -> Self::With<u32> {
-        map(Op::Cast(Scalar::U32), &[map::<E, Self>(Op::LeadingZeros, &[self.run()]).run()])
-    }
-}
-
-impl<E: IntElement> Integral<E> for Val<E> {}
-impl<E: IntElement, const N: usize> Integral<E> for Tuple<E, N> {}

@@ -155,6 +155,16 @@ pub(crate) fn map<E: Element, V: Vector<E>>(op: Op, operands: &[Run<'_>]) -> V {
     result
 }
 
+/// The components of a scalar or a tuple.
+pub(crate) fn components<E: Element>(vector: impl Vector<E>) -> std::vec::IntoIter<Val<E>> {
+    vector.run().1.iter().map(|&handle| Val::from_handle(handle)).collect::<Vec<_>>().into_iter()
+}
+
+/// The scalar or tuple with these components.
+pub(crate) fn assemble<E: Element, V: Vector<E>>(parts: impl IntoIterator<Item = Val<E>>) -> V {
+    super::fill(parts.into_iter().map(|part| part.0))
+}
+
 /// Records one left-to-right chain of `op` over the components.
 pub(crate) fn fold<E: Element>(op: Op, vector: impl Vector<E>) -> Val<E> {
     match vector.run().1 {

@@ -12,7 +12,8 @@ use crate::scalar::Element;
 ///
 /// Operators work on each component, and a scalar on either side serves all of them. Tuples of 2
 /// to 4 numbers have the fields `x`, `y`, `z` and `w`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Tuple<T, const N: usize>(pub(crate) [Val<T>; N]);
 
 impl<T: Element, const N: usize> Tuple<T, N> {
