@@ -100,7 +100,7 @@ fn real<const N: usize>(op: &str, inputs: &[Vec<f64>]) -> Option<Vec<Val<f32>>> 
         "cbrt" => a.cbrt(),
         "exp" => a.exp(),
         "exp2" => a.exp2(),
-        "exp10" => Tuple::splat(10.0).powf(a),
+        "exp10" => Tuple::<f32, N>::splat(10.0).powf(a),
         "log" => a.ln(),
         "log2" => a.log2(),
         "log10" => a.log10(),
@@ -149,7 +149,7 @@ fn real<const N: usize>(op: &str, inputs: &[Vec<f64>]) -> Option<Vec<Val<f32>>> 
     Some(vector.to_array().into())
 }
 
-/// Works in `N` by `N` matrices that the identity fills out, and cuts the result to `shape`.
+/// Works in `N` by `N` matrices that the identity or zeros fill out, and cuts the result to `shape`.
 fn matrix<const N: usize>(
     op: &str,
     inputs: &[Vec<f64>],
@@ -160,7 +160,7 @@ fn matrix<const N: usize>(
         let (rows, columns) = (shapes[at][0] as usize, *shapes[at].get(1).unwrap_or(&1.0) as usize);
         Matrix::<f32, N, N>::from_fn(|row, column| match row < rows && column < columns {
             true => inputs[at][row * columns + column] as f32,
-            false => f32::from(row == column),
+            false => f32::from(row == column && op != "mat_mul"),
         })
     });
     let result = match op {
