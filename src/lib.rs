@@ -63,4 +63,8 @@ mod guides {
     struct Algebra;
     #[doc = include_str!("../docs/images.md")]
     struct Images;
+    #[doc = include_str!("../docs/language.md")]
+    struct Language;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
 }
