@@ -74,6 +74,11 @@ fn ulps(actual: f64, truth: f64, ty: Scalar) -> f64 {
     (scaled(actual) - scaled(truth)).abs() * power(i64::from(ty.precision()) - 1)
 }
 
+/// The C library's `hypot` and `pow` treat a signalling NaN unlike any other.
+fn quiet(value: Constant) -> f64 {
+    if value.as_float().is_nan() { f64::NAN } else { value.as_float() }
+}
+
 impl Function {
     /// Applies it to pairs of `ty`. Both ends are `u32` words, which every type can travel in.
     fn program(&self, ty: Scalar) -> Program {
@@ -118,7 +123,7 @@ impl Function {
         let output = run(&input, Picture::from_fn(pairs.len(), 1, 2, |_, _, _| 0));
         let errors = pairs.iter().zip(output.samples.chunks(2)).map(|(&[x, y], words)| {
             let actual = Constant::from_bits(ty, u64::from(words[0]) | u64::from(words[1]) << 32);
-            (ulps(actual.as_float(), (self.truth)(x.as_float(), y.as_float()), ty), [x, y])
+            (ulps(actual.as_float(), (self.truth)(quiet(x), quiet(y)), ty), [x, y])
         });
         errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
     }

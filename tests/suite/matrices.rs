@@ -143,4 +143,10 @@ fn matrices_and_quaternions_are_uniforms() {
     let result =
         Everywhere::new(&placed::program()).run(&bindings, &Picture::<f32>::noise(1, 1, 3, 1));
     assert_eq!(result.packed(), [31.0, -42.0, 0.0]);
+
+    let (kernel, mut out) = (Device::cpu().load(&placed::program()).unwrap(), [0f32; 3]);
+    let call = kernel.bind("p", Image::new(&[1f32, 10.0], 1, 1, 2)).bind("q", Quat::IDENTITY);
+    let call = call.bind("m", mat2(vec2(1.0, 2.0), vec2(3.0, 4.0)));
+    call.run(ImageMut::new(&mut out, 1, 1, 3)).unwrap();
+    assert_eq!(out, [31.0, 42.0, 0.0]);
 }

@@ -127,7 +127,9 @@ fn arcsine_parts<'a>(context: Context<'a>, x: Term<'a>) -> [Term<'a>; 3] {
 
 pub fn asin<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let [steep, lead, tail] = arcsine_parts(context, x);
-    with_sign(steep.select(from_axis(x.lit(1), x.lit(-2), lead, tail), lead + tail), x)
+    // Taking 1.5 of the right angle first is exact wherever the result is below 1.
+    let from_top = lead.mul_add(-2, 1.5) + tail.mul_add(-2, PI.0 / 2.0 - 1.5 + PI.1 / 2.0);
+    with_sign(steep.select(from_top, lead + tail), x)
 }
 
 pub fn acos<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
