@@ -12,6 +12,15 @@ pixel_program! {
         }
     }
 
+    fn columns(color: Vec3) -> Vec3 {
+        let mut matrix = Mat3::IDENTITY;
+        if color.x > 1.0 {
+            matrix.x_axis.y = 2.0;
+            matrix.z_axis *= 0.5;
+        }
+        matrix * color
+    }
+
     fn masks(color: Vec3) -> Vec3 {
         let mut result = color.zyx();
         for i in 0..3 {
@@ -75,6 +84,11 @@ const COLORS: [f32; 6] = [1.0, 2.0, 0.5, 4.0, 6.0, 8.0];
 #[test]
 fn two_fields_change_under_one_condition() {
     assert_eq!(map_row::<f32, f32>(&fields::program(), &COLORS), [1.0, 2.0, 0.5, 4.0, 0.0, 12.0]);
+}
+
+#[test]
+fn two_columns_change_under_one_condition() {
+    assert_eq!(map_row::<f32, f32>(&columns::program(), &COLORS), [1.0, 2.0, 0.5, 4.0, 14.0, 4.0]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ macro_rules! linear_space {
                 }
             }
 
+            #[diagnostic::do_not_recommend]
             impl<T: $bound, $(const $size: usize),*> IntoPixel for $name<T, $($size),*> {
                 type Pixel = Self;
 
@@ -22,6 +23,7 @@ macro_rules! linear_space {
                 }
             }
 
+            #[diagnostic::do_not_recommend]
             impl<T: $bound, $(const $size: usize),*> Pixel for $name<T, $($size),*> {
                 fn zeroed() -> Self {
                     Self(Pixel::zeroed())

@@ -112,10 +112,9 @@ fn access(each: &Use, place: &TokenStream) -> Option<TokenStream> {
 fn outermost<'a>(uses: impl Iterator<Item = &'a Use>) -> Vec<Use> {
     let mut uses: Vec<Use> = uses.cloned().collect();
     for each in &mut uses {
-        // A vector lends its fields through `DerefMut`, so two of them cannot be borrowed at once.
-        let is_component =
-            |field: &mut Member| matches!(field, Member::Named(name) if listed(name, "x y z w"));
-        if each.behind == Behind::Nothing && each.fields.pop_if(is_component).is_some() {
+        // A vector or matrix lends its fields through `DerefMut`, so two of them cannot be borrowed at once.
+        let is_component = |field: &mut Member| matches!(field, Member::Named(name) if listed(name, "x y z w x_axis y_axis z_axis w_axis"));
+        while each.behind != Behind::Pointer && each.fields.pop_if(is_component).is_some() {
             each.behind = Behind::Index;
         }
         if each.binding.alias == Alias::Likely
