@@ -7,19 +7,20 @@ use shbackends::Backend;
 use shbackends::cpu::{Cpu, Instructions};
 use shbackends::nvptx::Gpu;
 
-use crate::{Kernel, Program, Result};
+use crate::{Kernel, Program, Result, Tuning};
 
 /// Something that runs programs. Every device gives the same bits, and `Display` gives its name.
 #[derive(Clone)]
 pub struct Device {
     /// `None` for the interpreter.
     pub(crate) backend: Option<Arc<dyn Backend>>,
+    pub(crate) tuning: Tuning,
     gpu: bool,
 }
 
 impl Device {
     fn new(backend: impl Backend + 'static, gpu: bool) -> Self {
-        Self { backend: Some(Arc::new(backend)), gpu }
+        Self { backend: Some(Arc::new(backend)), tuning: Tuning::default(), gpu }
     }
 
     /// This machine's processor, with its widest vectors and the threads of the current rayon pool.
@@ -44,12 +45,17 @@ impl Device {
 
     /// The reference: it runs a program as it was written, one pixel at a time, and is slow.
     pub fn interpreter() -> Self {
-        Self { backend: None, gpu: false }
+        Self { backend: None, tuning: Tuning::default(), gpu: false }
     }
 
     /// Runs a GPU's kernels on the host, one thread after another, to test them without a GPU.
     pub fn simulated_gpu() -> Self {
         Self::new(Gpu::simulator(), false)
+    }
+
+    /// The same device with some of the compiler's choices overridden, for tests and measurements.
+    pub fn tuned(self, tuning: Tuning) -> Self {
+        Self { tuning, ..self }
     }
 
     /// Whether this is a real GPU.

@@ -67,7 +67,7 @@ impl Kernel {
         if let Some(variant) = variants.iter().find(|variant| variant.fits(bindings)) {
             return Ok(variant.clone());
         }
-        let variant: Arc<dyn Executable> = backend.compile(bindings)?.into();
+        let variant: Arc<dyn Executable> = backend.compile(bindings, self.device.tuning)?.into();
         variants.truncate(KEPT_VARIANTS - 1);
         variants.push_front(variant.clone());
         Ok(variant)
@@ -94,7 +94,9 @@ pub struct Call<'a> {
 pub enum Emit {
     /// The source graph.
     Graph,
-    /// The buffers and the simplified passes.
+    /// The graph after each step of the compiler, with the rules that fired and the time taken.
+    Steps,
+    /// The buffers, and how each simplified pass is kept.
     Plan,
     /// LLVM IR for the kernel's device.
     Llvm,
@@ -152,7 +154,10 @@ impl<'a> Call<'a> {
         let bindings = self.check(outputs)?;
         let form = match form {
             Emit::Graph => return Ok(kernel.program().to_string()),
-            Emit::Ptx(architecture) => return Gpu::ptx(&bindings, architecture),
+            Emit::Ptx(architecture) => {
+                return Gpu::ptx(&bindings, kernel.device.tuning, architecture);
+            }
+            Emit::Steps => Form::Steps,
             Emit::Plan => Form::Plan,
             Emit::Llvm => Form::Llvm,
             Emit::Assembly => Form::Assembly,
@@ -162,7 +167,7 @@ impl<'a> Call<'a> {
             .backend
             .as_ref()
             .ok_or_else(|| Error::Device("the interpreter compiles nothing".into()))?;
-        backend.describe(&bindings, form)
+        backend.describe(&bindings, kernel.device.tuning, form)
     }
 
     fn then(self, step: impl FnOnce(&mut Arguments<'a>) -> Result<()>) -> Self {

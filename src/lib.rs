@@ -19,6 +19,7 @@ pub use kernel::{Call, Emit, Kernel};
 pub use shbackends::cpu::Instructions;
 pub use shbackends::nvptx::Architecture;
 pub use shcore::graph::Math;
+pub use shcore::plan::{Fusion, Tuning};
 pub use shcore::storage::{Image, ImageMut, MipChain, Sample, View};
 pub use shcore::{
     Application, Error, PortInfo, PortKey, Program, Result, Role, Splits, Transformer,

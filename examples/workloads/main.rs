@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
-use shpix::Emit;
 use shpix::prelude::*;
+use shpix::{Emit, Tuning};
 
 use arrays::Array;
 
@@ -28,6 +28,7 @@ enum Mode {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Listing {
+    Steps,
     Plan,
     Llvm,
     Asm,
@@ -44,6 +45,9 @@ struct Arguments {
     /// Run on the first GPU. The times then include the copies to and from it.
     #[arg(long)]
     gpu: bool,
+    /// Turn the simplifier off, to measure what it gains.
+    #[arg(long)]
+    unsimplified: bool,
     workload: String,
     directory: PathBuf,
     width: usize,
@@ -52,10 +56,11 @@ struct Arguments {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let Arguments { math, emit, gpu, workload, directory, width, height, threads } =
+    let Arguments { math, emit, gpu, unsimplified, workload, directory, width, height, threads } =
         Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
     let device = if gpu { Device::cuda(0)? } else { Device::cpu() };
+    let device = device.tuned(Tuning { unsimplified, ..Tuning::default() });
 
     let start = Instant::now();
     let workload = programs::find(&workload, width, height)?;
@@ -79,8 +84,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             .fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image))
     };
     if let Some(listing) = emit {
-        let form = [Emit::Plan, Emit::Llvm, Emit::Assembly, Emit::Ptx(Default::default())]
-            [listing as usize];
+        let form =
+            [Emit::Steps, Emit::Plan, Emit::Llvm, Emit::Assembly, Emit::Ptx(Default::default())]
+                [listing as usize];
         println!("{}", call().emit(form, output.image_mut(workload.storage))?);
         return Ok(());
     }

@@ -1,9 +1,11 @@
 //! The workloads, each a plain statement of its definition.
 
+use std::f32::consts::PI;
+
 use shpix::prelude::*;
 
-use crate::arrays::Samples::{U8, U16};
-use crate::arrays::Storage::{Raw, Scaled};
+use crate::arrays::Samples::{F32, U8, U16};
+use crate::arrays::Storage::{Planar, Raw, Scaled};
 use crate::arrays::{Array, Storage};
 
 pub struct Workload {
@@ -18,7 +20,20 @@ pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String>
     let bytes = |channels| {
         Array::zeros(U8, &[height, width, channels][..if channels == 1 { 2 } else { 3 }])
     };
+    let floats = |shape: &[usize]| Array::zeros(F32, shape);
     let (program, storage, output, tolerance) = match name {
+        "grade" => (grade::program(), Scaled, bytes(3), 1.0 / 255.0),
+        "pq_tonemap" => (pq_tonemap::program(), Planar, floats(&[3, height, width]), 1e-3),
+        "median5" => (median5::program(), Raw, bytes(1), 0.0),
+        "gauss" => (separable::program(&gaussian_taps(2.0, 6)), Raw, bytes(1), 1.0),
+        "bilateral" => (bilateral::program(2.0, 25.0), Raw, bytes(1), 1.0),
+        "unsharp" => (unsharp::program(), Raw, floats(&[height, width, 3]), 1e-4),
+        "harris" => (harris::program(), Raw, floats(&[height, width]), 1e-7),
+        "guided" => (guided::program(), Raw, floats(&[height, width]), 1e-4),
+        "downscale" => {
+            (downscale::program(), Raw, Array::zeros(U8, &[height * 3 / 8, width * 3 / 8, 3]), 1.0)
+        }
+        "raymarch" => (raymarch::program(), Scaled, bytes(3), 1.0 / 255.0),
         "over" => (over::program(), Scaled, bytes(4), 1.0 / 255.0),
         "yuv_to_rgb" => (yuv_to_rgb::program(), Raw, bytes(3), 1.0),
         "box3" => (box3::program(), Raw, Array::zeros(U16, &[height, width]), 1.0),
@@ -30,7 +45,132 @@ pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String>
     Ok(Workload { program, storage, output, tolerance })
 }
 
+fn gaussian_taps(sigma: f64, radius: i32) -> Vec<f32> {
+    let taps = (-radius..=radius).map(|i| (-f64::from(i * i) / (2.0 * sigma * sigma)).exp());
+    taps.clone().map(|tap| (tap / taps.clone().sum::<f64>()) as f32).collect()
+}
+
+/// The offsets of a square, row by row.
+fn square(radius: i32) -> impl Iterator<Item = (i32, i32)> {
+    (-radius..=radius).flat_map(move |dy| (-radius..=radius).map(move |dx| (dx, dy)))
+}
+
 pixel_program! {
+    fn grade(rgb: Vec3) -> Vec3 {
+        let linear = srgb_to_linear(rgb);
+        let rows = [vec3(1.20, -0.15, -0.05), vec3(-0.08, 1.14, -0.06), vec3(-0.02, -0.13, 1.15)];
+        let v = (Vec3::from_array(rows.map(|row| row.dot(linear))) * 1.25).max(0.0);
+        linear_to_srgb((v * (2.51 * v + 0.03) / (v * (2.43 * v + 0.59) + 0.14)).min(1.0))
+    }
+
+    fn pq_tonemap(signal: Vec3) -> Vec3 {
+        let p = signal.clamp(0.0, 1.0).powf(32.0 / 2523.0);
+        let ratio = (p - 3424.0 / 4096.0).max(0.0) / (2413.0 / 128.0 - 2392.0 / 128.0 * p);
+        let linear = 10000.0 / 203.0 * ratio.powf(16384.0 / 2610.0);
+        (linear / (1.0 + linear.dot(vec3(0.2627, 0.6780, 0.0593)))).min(1.0).powf(1.0 / 2.4)
+    }
+
+    fn median5(image: Texture<u8>) -> u8 {
+        median(&square(2).map(|(dx, dy)| image.offset(dx, dy)).collect::<Vec<_>>())
+    }
+
+    fn separable(image: Texture<f32>, #[host] taps: &[f32]) -> f32 {
+        let radius = taps.len() as i32 / 2;
+        let rows = stage(|| (-radius..=radius).zip(taps).map(|(i, tap)| image.offset(i, 0) * tap).sum::<f32>());
+        (-radius..=radius).zip(taps).map(|(i, tap)| rows.offset(0, i) * tap).sum()
+    }
+
+    fn bilateral(image: Texture<f32>, #[host] sigma_space: f32, #[host] sigma_range: f32) -> f32 {
+        let (mut total, mut weights) = (0.0, 0.0);
+        for (dx, dy) in square(3).filter(|(dx, dy)| dx * dx + dy * dy <= 9) {
+            let space = (dx * dx + dy * dy) as f32 / (2.0 * sigma_space * sigma_space);
+            let step = image.offset(dx, dy) - image.offset(0, 0);
+            let weight = (-space - step * step * (0.5 / (sigma_range * sigma_range))).exp();
+            total += weight * image.offset(dx, dy);
+            weights += weight;
+        }
+        total / weights
+    }
+
+    fn unsharp(rgb: Texture<Vec3>) -> Vec3 {
+        let luma = stage(|| rgb.offset(0, 0).dot(vec3(0.299, 0.587, 0.114)));
+        let y = luma.offset(0, 0);
+        rgb.offset(0, 0) * (1.0 + (y - separable(luma, &gaussian_taps(1.5, 3))) / (y + 0.01))
+    }
+
+    fn box_sum<V: Real>(image: Texture<V>, #[host] radius: i32) -> V {
+        let along = |image: Texture<V>, [x, y]: [_; 2]| (1..=radius).fold(image.offset(0, 0), |sum, i| sum + (image.offset(-i * x, -i * y) + image.offset(i * x, i * y)));
+        along(stage(|| along(image, [1, 0])), [0, 1])
+    }
+
+    fn harris(image: Texture<f32>) -> f32 {
+        let products = stage(|| {
+            let g = gradient(image) / 12.0;
+            vec3(g.x * g.x, g.x * g.y, g.y * g.y)
+        });
+        let [xx, xy, yy] = box_sum(products, 1).to_array();
+        xx * yy - xy * xy - 0.04 * (xx + yy) * (xx + yy)
+    }
+
+    fn guided(image: Texture<f32>) -> f32 {
+        let moments = stage(|| vec2(image.offset(0, 0), image.offset(0, 0) * image.offset(0, 0)));
+        let line = stage(|| {
+            let [mean, mean_square] = (box_sum(moments, 4) / 81.0).to_array();
+            let variance = mean_square - mean * mean;
+            let a = variance / (variance + 0.01);
+            vec2(a, mean * (1.0 - a))
+        });
+        let [a, b] = box_sum(line, 4).to_array();
+        (a * image.offset(0, 0) + b) / 81.0
+    }
+
+    /// Lanczos-3 at 3/8 scale, for output `at` along one axis.
+    fn shrink(at: i32, read: impl Fn(i32) -> Vec3) -> Vec3 {
+        let sinc = |t: f32| if t == 0.0 { 1.0 } else { (t * PI).sin() / (t * PI) };
+        let centre = (at as f32 + 0.5) * 8.0 / 3.0 - 0.5;
+        let first = centre.floor() as i32 - 7;
+        let (mut total, mut weights) = (Vec3::ZERO, 0.0);
+        for i in 0..16 {
+            let t = ((first + i) as f32 - centre) * 3.0 / 8.0;
+            let weight = sinc(t) * sinc(t / 3.0);
+            total += read(first + i) * weight;
+            weights += weight;
+        }
+        total / weights
+    }
+
+    fn downscale(rgb: Texture<Vec3>) -> Vec3 {
+        let rows = stage_sized(ivec2(rgb.size().x, size().y), || shrink(coord().y, |y| rgb.fetch(coord().with_y(y))));
+        shrink(coord().x, |x| rows.fetch(coord().with_x(x)))
+    }
+
+    fn scene(p: Vec3) -> f32 {
+        let sphere = p.distance(vec3(0.0, 1.0, 0.0)) - 1.0;
+        let cube = ((p - vec3(-2.3, 0.7, 0.3)).abs() - 0.6).max(0.0).length() - 0.1;
+        let torus = vec2(p.xz().distance(vec2(2.2, -0.3)) - 0.8, p.y - 0.3).length() - 0.3;
+        p.y.min(sphere).min(cube.min(torus))
+    }
+
+    fn raymarch() -> Vec3 {
+        let size = size().as_vec2();
+        let screen = (coord().as_vec2() + 0.5 - size / 2.0) / size.y;
+        let (eye, ray) = (vec3(0.0, 1.5, -5.0), vec3(screen.x, -screen.y - 0.15, 1.0).normalize());
+        let mut t = 0.0;
+        for _ in 0..64 {
+            let distance = scene(eye + ray * t);
+            if distance < 1e-3 {
+                break;
+            }
+            t += distance;
+            if t > 20.0 {
+                return vec3(0.4, 0.6, 0.8);
+            }
+        }
+        let slope = |axis: Vec3| scene(eye + ray * t + axis * 0.01) - scene(eye + ray * t - axis * 0.01);
+        let normal = vec3(slope(Vec3::X), slope(Vec3::Y), slope(Vec3::Z)).normalize();
+        vec3(0.9, 0.7, 0.5) * (0.15 + 0.85 * normal.dot(vec3(0.48, 0.8, -0.36)).max(0.0))
+    }
+
     fn over(top: Vec4, bottom: Vec4) -> Vec4 {
         let lower = bottom.w * (1.0 - top.w);
         let alpha = top.w + lower;

@@ -14,6 +14,7 @@ mod slots;
 
 use shcore::Result;
 use shcore::bind::Bindings;
+use shcore::plan::{Pipeline, Target, Trace, Tuning};
 
 /// A program that is compiled for one set of formats.
 pub trait Executable: Send + Sync {
@@ -30,15 +31,17 @@ pub trait Backend: Send + Sync {
     fn name(&self) -> String;
 
     /// Compiles the program of `bindings` for their formats.
-    fn compile(&self, bindings: &Bindings<'_>) -> Result<Box<dyn Executable>>;
+    fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>>;
 
     /// What [`compile`](Self::compile) makes at some step, as text.
-    fn describe(&self, bindings: &Bindings<'_>, form: Form) -> Result<String>;
+    fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String>;
 }
 
 /// A step of compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
+    /// The graph after each step before the backend.
+    Steps,
     /// The buffers and the simplified passes.
     Plan,
     /// LLVM IR, after its optimisation.
@@ -69,8 +72,26 @@ impl Signature {
         same_program && bindings.formats().eq(self.formats.iter().copied())
     }
 
-    fn lower(&self, target: shcore::plan::Target) -> Result<shcore::plan::Pipeline> {
-        shcore::plan::lower(&self.program, &self.formats, target)
+    fn lower(&self, target: Target, tuning: Tuning) -> Result<Pipeline> {
+        shcore::plan::lower(&self.program, &self.formats, target, tuning, &mut Trace::default())
+    }
+
+    /// The text of `form`. `generate` gives that of the forms that need a backend.
+    fn describe(
+        &self,
+        target: Target,
+        tuning: Tuning,
+        form: Form,
+        generate: impl FnOnce(&Pipeline) -> Result<String>,
+    ) -> Result<String> {
+        let mut trace = if form == Form::Steps { Trace::kept() } else { Trace::default() };
+        let pipeline =
+            shcore::plan::lower(&self.program, &self.formats, target, tuning, &mut trace)?;
+        match form {
+            Form::Steps => Ok(trace.to_string()),
+            Form::Plan => Ok(pipeline.to_string()),
+            Form::Llvm | Form::Assembly => generate(&pipeline),
+        }
     }
 }
 

@@ -78,7 +78,7 @@ impl Slots {
 
     /// The slots for one run. `rows` has an entry for each buffer of the pipeline.
     pub fn fill(&self, pass: &Pass, rows: &[Rows], bindings: &Bindings<'_>) -> Vec<u64> {
-        let [width, height] = bindings.sizes().of(pass.size());
+        let [width, height] = pass.size().of(bindings.sizes());
         let mut slots = Vec::with_capacity(self.count());
         slots.extend([width as u64, height as u64, bindings.iteration_limit().into()]);
         for Rows { address, stride, size: [width, height] } in

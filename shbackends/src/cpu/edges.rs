@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use shcore::plan::{Buffer, Stream};
+use shcore::plan::{Buffer, Home};
+use shcore::sampling::Wrap;
 use shcore::term::Evaluator;
 use shcore::{Constant, Scalar};
 
@@ -42,8 +43,10 @@ pub struct Cuts {
 impl Cuts {
     pub fn new(kernel: &Kernel, buffers: &[Buffer], rows: &[Rows], width: usize) -> Self {
         let lanes = kernel.lanes;
-        let mut interior = 0..width / lanes;
-        for stream in &kernel.streams {
+        // Scratch rows have room for whole vectors.
+        let roomy = kernel.written.iter().all(|&buffer| buffers[buffer].home == Home::Scratch);
+        let mut interior = 0..if roomy { width.div_ceil(lanes) } else { width / lanes };
+        for (_, stream) in kernel.staged_streams() {
             let (step, size) = (stream.origin(lanes as i64), rows[stream.buffer].size[0] as i64);
             let vectors_below = |pixels: i64| (pixels + step - 1).div_euclid(step).max(0) as usize;
             interior.start = interior.start.max(vectors_below(-stream.extent.start));
@@ -87,7 +90,7 @@ impl Cuts {
                     .push((row, start as isize - pixels.start as isize * pixel_bytes as isize));
                 start
             };
-        for (row, stream) in kernel.streams.iter().enumerate() {
+        for (row, stream) in kernel.staged_streams() {
             let (size, pixel_bytes) =
                 (rows[stream.buffer].size[0] as i64, buffers[stream.buffer].pixel_bytes());
             let last_vector = (columns.end - kernel.lanes) as i64;
@@ -99,7 +102,7 @@ impl Cuts {
                 let last_used = ((columns.end.min(width) as i64 - 1) * stream.scale + stream.reach)
                     >> stream.shift;
                 for (to, from, count) in
-                    wrapped_runs(stream, loaded.start..loaded.end.min(last_used + 1), size)
+                    wrapped_runs(stream.wrap, loaded.start..loaded.end.min(last_used + 1), size)
                 {
                     let bytes = |pixels: i64| pixels as usize * pixel_bytes;
                     segment.copies_in.push(Copy {
@@ -111,7 +114,11 @@ impl Cuts {
                 }
             }
         }
-        for (index, &buffer) in kernel.written.iter().enumerate().filter(|_| columns.end > width) {
+        for (index, &buffer) in
+            kernel.written.iter().enumerate().filter(|&(_, &buffer)| {
+                columns.end > width && buffers[buffer].home != Home::Scratch
+            })
+        {
             let (row, pixel_bytes) = (kernel.streams.len() + index, buffers[buffer].pixel_bytes());
             let in_staging = reserve(
                 &mut segment,
@@ -132,7 +139,7 @@ impl Cuts {
 }
 
 /// Where the `wanted` pixels of a row of `size` come from, as `(wanted, source, count)`.
-fn wrapped_runs(stream: &Stream, wanted: Range<i64>, size: i64) -> Vec<(i64, i64, i64)> {
+pub fn wrapped_runs(wrap: Wrap, wanted: Range<i64>, size: i64) -> Vec<(i64, i64, i64)> {
     let int = |value: i64| Evaluator::term(Constant::int(Scalar::I32, value.into()));
     let mut runs: Vec<(i64, i64, i64)> = Vec::new();
     let mut pixel = wanted.start;
@@ -140,7 +147,7 @@ fn wrapped_runs(stream: &Stream, wanted: Range<i64>, size: i64) -> Vec<(i64, i64
         let (source, count) = if (0..size).contains(&pixel) {
             (pixel, wanted.end.min(size) - pixel)
         } else {
-            (Evaluator::value(stream.wrap.apply(int(pixel), int(size))).as_int() as i64, 1)
+            (Evaluator::value(wrap.apply(int(pixel), int(size))).as_int() as i64, 1)
         };
         match runs.last_mut() {
             Some((_, from, length)) if *from + *length == source => *length += count,

@@ -30,12 +30,22 @@ pub struct Kernel {
     pub slots: Slots,
     pub lanes: usize,
     pub streams: Vec<Stream>,
+    /// For each stream, whether its rows have margins that hold all it reads.
+    pub in_margins: Vec<bool>,
     pub written: Vec<usize>,
     /// Roughly the instructions for each vector.
     pub cost: usize,
 }
 
 impl Kernel {
+    /// The streams that need copies at the edges, each with its position.
+    pub fn staged_streams(&self) -> impl Iterator<Item = (usize, &Stream)> {
+        self.streams
+            .iter()
+            .enumerate()
+            .filter(|&(index, stream)| !stream.extent.is_empty() && !self.in_margins[index])
+    }
+
     /// The result must not outlive `library`.
     pub fn load(library: &Library, shape: Shape<'_>, number: usize) -> Result<Self> {
         const ASSUMED_ITERATIONS: usize = 32;
@@ -53,6 +63,7 @@ impl Kernel {
             lanes: shape.lanes,
             written: shape.pass.written(),
             slots: shape.slots,
+            in_margins: Vec::new(),
             streams: shape.accesses.streams,
             cost,
         })
@@ -135,6 +146,10 @@ impl<'a, 'c> Memory<'a, 'c> for Direct<'a, 'c, '_> {
             + i128::from(window.first);
         let start = self.ir.offset(self.rows[index], first * buffer.pixel_bytes() as i128);
         self.ir.load(start, buffer.sample, Some(window.count * buffer.channels), 1)
+    }
+
+    fn row(&self, stream: usize) -> PointerValue<'c> {
+        self.rows[stream]
     }
 
     fn store(&self, buffer: usize, samples: Term<'a>) {

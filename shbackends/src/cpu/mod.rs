@@ -2,14 +2,20 @@
 
 mod edges;
 mod kernel;
+mod memory;
 mod run;
 mod threads;
+mod worker;
+
+use std::collections::HashSet;
 
 use inkwell::context::Context;
 use shcore::Result;
 use shcore::bind::Bindings;
 use shcore::library::Features;
-use shcore::plan::{Pass, Pipeline, Target};
+use shcore::op::Op;
+use shcore::plan::{Level, Pass, Pipeline, Target, Tuning};
+use shcore::ssa::{Node, Value};
 
 use crate::emit::{Flavor, Ir, Shape};
 use crate::jit::Library;
@@ -84,18 +90,34 @@ impl Cpu {
         let has = |feature| !self.is_x86() || self.machine.has(feature);
         Target {
             max_tuple: 1,
+            by_rows: true,
             features: Features { fma: has("fma"), rounding: has("sse4.1"), half: has("f16c") },
         }
     }
 
-    /// The pixels in a vector. A short loop waits on its own results, so it gets several registers' worth.
+    /// The pixels in a vector: enough to fill several registers with the values that do most of the work.
     fn lanes(&self, pass: &Pass) -> usize {
+        let function = pass.function();
+        let is_position = |node| matches!(node, Node::Coord(_) | Node::Op(Op::Cast(_)));
+        let positions: HashSet<Value> = function
+            .iter()
+            .filter(|(_, each)| matches!(each.node, Node::Fetch(..)))
+            .flat_map(|(_, each)| each.args.iter().copied())
+            .collect();
+        let work = function.iter().filter(|&(value, each)| {
+            pass.levels()[value] == Level::Pixel
+                && each.node.has_result()
+                && !is_position(each.node)
+                && !positions.contains(&value)
+        });
+        let widest = work.map(|(_, each)| each.ty.bytes()).max().unwrap_or(1).min(4);
+        // A short loop waits on its own results, and a long body runs out of registers.
         let in_flight = match pass.cost() {
             ..48 if pass.loops() => 4,
-            ..256 => 2,
+            ..256 if widest > 1 => 2,
             _ => 1,
         };
-        in_flight * self.vector_bytes() / 4
+        (in_flight * self.vector_bytes() / widest).min(memory::MOST_LANES)
     }
 
     fn generate<T>(
@@ -123,9 +145,9 @@ impl Backend for Cpu {
         format!("CPU ({}, {}-bit vectors)", self.machine.cpu, 8 * self.vector_bytes())
     }
 
-    fn compile(&self, bindings: &Bindings<'_>) -> Result<Box<dyn Executable>> {
+    fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>> {
         let signature = Signature::of(bindings);
-        let pipeline = signature.lower(self.target())?;
+        let pipeline = signature.lower(self.target(), tuning)?;
         let wide_offsets = run::needs_wide_offsets(&pipeline, bindings);
         let (library, kernels) = self.generate(&pipeline, wide_offsets, |module, shapes| {
             let library = Library::load(&module.object()?)?;
@@ -136,24 +158,14 @@ impl Backend for Cpu {
             let kernels = kernels.collect::<Result<_>>()?;
             Ok((library, kernels))
         })?;
-        Ok(Box::new(run::Compiled {
-            signature,
-            pipeline,
-            wide_offsets,
-            kernels,
-            _library: library,
-        }))
+        Ok(Box::new(run::Compiled::new(signature, pipeline, wide_offsets, kernels, library)))
     }
 
-    fn describe(&self, bindings: &Bindings<'_>, form: Form) -> Result<String> {
-        let pipeline = Signature::of(bindings).lower(self.target())?;
-        match form {
-            Form::Plan => Ok(pipeline.to_string()),
-            _ => self.generate(
-                &pipeline,
-                run::needs_wide_offsets(&pipeline, bindings),
-                |module, _| module.text(form),
-            ),
-        }
+    fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {
+        Signature::of(bindings).describe(self.target(), tuning, form, |pipeline| {
+            self.generate(pipeline, run::needs_wide_offsets(pipeline, bindings), |module, _| {
+                module.text(form)
+            })
+        })
     }
 }

@@ -1,45 +1,45 @@
 //! Runs compiled passes over the caller's images.
 
-use std::ptr::{copy_nonoverlapping, with_exposed_provenance_mut};
-
 use shcore::bind::Bindings;
-use shcore::plan::{Buffer, Home, Pipeline};
+use shcore::plan::{Home, Pipeline};
 use shcore::{Error, Result};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::edges::{Cuts, Segment};
+use super::edges::{Cuts, wrapped_runs};
 use super::kernel::Kernel;
+use super::memory::{Block, Margins, Pool};
 use super::threads;
+use super::worker::{Fill, Job, RingSource, Worker, copy};
 use crate::jit::Library;
 use crate::slots::Rows;
-use crate::{Executable, Signature, failure, misfit};
+use crate::{Executable, Signature, misfit};
 
 /// A gather reads this many bytes of a row at once.
 const WORD: usize = 4;
 
 pub struct Compiled {
-    pub signature: Signature,
-    pub pipeline: Pipeline,
-    pub wide_offsets: bool,
-    pub kernels: Vec<Kernel>,
+    signature: Signature,
+    pipeline: Pipeline,
+    wide_offsets: bool,
+    kernels: Vec<Kernel>,
+    margins: Vec<Margins>,
+    /// For each buffer, the pass that stores it.
+    producers: Vec<Option<usize>>,
+    pool: Pool,
     /// Holds the kernels' code.
-    pub _library: Library,
-}
-
-fn scratch_stride(buffer: &Buffer, width: usize) -> usize {
-    (width * buffer.pixel_bytes()).next_multiple_of(64)
+    _library: Library,
 }
 
 /// Whether two samples of some buffer may be 2 GiB or more apart.
 pub fn needs_wide_offsets(pipeline: &Pipeline, bindings: &Bindings<'_>) -> bool {
     pipeline.buffers.iter().any(|buffer| {
-        let [width, height] = bindings.sizes().of(buffer.size);
+        let [width, height] = buffer.size.of(bindings.sizes());
         let stride = match buffer.home {
-            Home::Input { port, .. } => bindings.inputs()[port].layout().row_stride,
+            Home::Input { port, .. } => bindings.inputs()[port].layout().row_stride.max(WORD),
             Home::Output { port, .. } => bindings.outputs()[port].layout().row_stride,
-            Home::Scratch => 0,
+            Home::Scratch => Margins::WIDEST.row_bytes(width, buffer.pixel_bytes()).1,
         };
-        stride.max(scratch_stride(buffer, width)).saturating_mul(height) > i32::MAX as usize
+        stride.saturating_mul(height) > i32::MAX as usize
     })
 }
 
@@ -56,148 +56,169 @@ impl Executable for Compiled {
         if bindings.is_empty() {
             return Ok(());
         }
-        let mut owned = Vec::new();
-        let buffers = &self.pipeline.buffers;
-        let rows = buffers
-            .iter()
-            .map(|buffer| place(buffer, bindings, &mut owned))
-            .collect::<Result<SmallVec<[Rows; 8]>>>()?;
-        for (pass, kernel) in self.pipeline.passes.iter().zip(&self.kernels) {
-            let [width, height] = bindings.sizes().of(pass.size());
-            let (slots, cuts) = (
-                kernel.slots.fill(pass, &rows, bindings),
-                Cuts::new(kernel, buffers, &rows, width),
-            );
-            let finished =
-                threads::share(height, kernel.cost * width.div_ceil(kernel.lanes), |strips| {
-                    let mut worker = Worker::new(kernel, &slots, &cuts);
-                    // SAFETY: the slots describe live buffers of the formats that the kernel was compiled
-                    // for, the cuts were made for them, and each row is handed to one thread.
-                    std::iter::from_fn(|| strips.take())
-                        .flatten()
-                        .all(|y| unsafe { worker.row(y as i32) })
-                });
-            if !finished {
-                return Err(Error::IterationLimit(bindings.iteration_limit()));
-            }
+        let (passes, mut blocks) = (&self.pipeline.passes, Vec::new());
+        let rows = (0..self.pipeline.buffers.len())
+            .map(|buffer| self.place(buffer, bindings, &mut blocks));
+        let rows = rows.collect::<Result<SmallVec<[Rows; 8]>>>()?;
+        for root in (0..passes.len()).filter(|&pass| passes[pass].ring().is_none()) {
+            let serves = |&pass: &usize| passes[pass].ring().map_or(pass, |ring| ring.root) == root;
+            let group: SmallVec<[usize; 4]> = (0..=root).filter(serves).collect();
+            let jobs: Vec<Job<'_>> =
+                group.iter().map(|&pass| self.job(pass, &group, &rows, bindings)).collect();
+            let [_, height] = passes[root].size().of(bindings.sizes());
+            let work = |&pass: &usize| {
+                let ([width, rows], kernel) =
+                    (passes[pass].size().of(bindings.sizes()), &self.kernels[pass]);
+                (kernel.cost * width.div_ceil(kernel.lanes)).saturating_mul(rows) / height
+            };
+            let halo = group
+                .iter()
+                .filter_map(|&pass| passes[pass].ring())
+                .map(|ring| ring.halo)
+                .max()
+                .unwrap_or(0);
+            threads::share(height, group.iter().map(work).sum(), halo, |strips| {
+                let mut worker = Worker::new(&jobs, &self.pool)?;
+                // SAFETY: the jobs describe live buffers of the formats that the kernels were
+                // compiled for, and each row is handed to one thread.
+                let ended = std::iter::from_fn(|| strips.take())
+                    .flatten()
+                    .all(|y| unsafe { worker.row(y) });
+                if ended { Ok(()) } else { Err(Error::IterationLimit(bindings.iteration_limit())) }
+            })?;
         }
         Ok(())
     }
 }
 
-/// Finds a buffer's rows. Memory that this takes goes into `owned`.
-fn place(buffer: &Buffer, bindings: &mut Bindings<'_>, owned: &mut Vec<Vec<u64>>) -> Result<Rows> {
-    let size @ [width, height] = bindings.sizes().of(buffer.size);
-    let (bound, row_bytes) = (Rows::bound(buffer, bindings), width * buffer.pixel_bytes());
-    let stride = match bound {
-        Some(rows) if row_bytes >= WORD || matches!(buffer.home, Home::Output { .. }) => {
-            return Ok(rows);
+impl Compiled {
+    pub fn new(
+        signature: Signature,
+        pipeline: Pipeline,
+        wide_offsets: bool,
+        mut kernels: Vec<Kernel>,
+        library: Library,
+    ) -> Self {
+        let mut producers = vec![None; pipeline.buffers.len()];
+        for (pass, kernel) in kernels.iter().enumerate() {
+            kernel.written.iter().for_each(|&buffer| producers[buffer] = Some(pass));
         }
-        Some(_) => WORD,
-        None => scratch_stride(buffer, width),
-    };
-    let memory = stride
-        .checked_mul(height)
-        .and_then(|bytes| bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).ok());
-    let memory = owned.push_mut(memory.ok_or_else(|| {
-        failure("out of memory", format!("a stage of {width}x{height} does not fit"))
-    })?);
-    let start = memory.as_mut_ptr().cast::<u8>();
-    if let Some(narrow) = bound {
-        for y in 0..height {
-            // SAFETY: row `y` of the image has `row_bytes` bytes, and that of the copy has more.
-            unsafe {
-                copy_nonoverlapping(
-                    pointer(narrow.address, y * narrow.stride),
-                    start.add(y * stride),
-                    row_bytes,
-                )
-            };
-        }
-    }
-    Ok(Rows { address: start.expose_provenance() as u64, stride, size })
-}
-
-fn pointer(address: u64, offset: usize) -> *mut u8 {
-    with_exposed_provenance_mut(address as usize + offset)
-}
-
-/// One thread's state for one pass.
-struct Worker<'a> {
-    kernel: &'a Kernel,
-    slots: &'a [u64],
-    cuts: &'a Cuts,
-    addresses: SmallVec<[u64; 16]>,
-    redirected: SmallVec<[u64; 16]>,
-    staging: Vec<u8>,
-}
-
-impl<'a> Worker<'a> {
-    fn new(kernel: &'a Kernel, slots: &'a [u64], cuts: &'a Cuts) -> Self {
-        let addresses: SmallVec<_> = smallvec![0; kernel.streams.len() + kernel.written.len()];
+        let margins = Margins::plan(&pipeline, &mut kernels);
         Self {
+            signature,
+            pipeline,
+            wide_offsets,
+            kernels,
+            margins,
+            producers,
+            pool: Pool::default(),
+            _library: library,
+        }
+    }
+
+    /// The pass that keeps `buffer` in a ring.
+    fn ring_of(&self, buffer: usize) -> Option<usize> {
+        self.producers[buffer].filter(|&pass| self.pipeline.passes[pass].ring().is_some())
+    }
+
+    /// Finds a buffer's rows. Memory that this takes goes into `blocks`.
+    fn place<'a>(
+        &'a self,
+        index: usize,
+        bindings: &mut Bindings<'_>,
+        blocks: &mut Vec<Block<'a>>,
+    ) -> Result<Rows> {
+        let buffer = &self.pipeline.buffers[index];
+        let size @ [width, height] = buffer.size.of(bindings.sizes());
+        let row_bytes = width * buffer.pixel_bytes();
+        match Rows::bound(buffer, bindings) {
+            Some(rows) if row_bytes >= WORD || matches!(buffer.home, Home::Output { .. }) => {
+                Ok(rows)
+            }
+            Some(narrow) => {
+                let address = blocks.push_mut(self.pool.take(WORD * height)?).address;
+                // SAFETY: each row of the image has `row_bytes` bytes, and each of the copy has more.
+                (0..height).for_each(|y| unsafe {
+                    copy(
+                        narrow.address + (y * narrow.stride) as u64,
+                        address + (y * WORD) as u64,
+                        row_bytes,
+                    )
+                });
+                Ok(Rows { address, stride: WORD, size })
+            }
+            // In a ring, a row's "address" is its number, which each thread then looks up.
+            None if self.producers[index].is_none() || self.ring_of(index).is_some() => {
+                Ok(Rows { address: 0, stride: 1, size })
+            }
+            None => {
+                let (start, stride) = self.margins[index].row_bytes(width, buffer.pixel_bytes());
+                Ok(Rows {
+                    address: blocks
+                        .push_mut(self.pool.take(stride.saturating_mul(height))?)
+                        .address
+                        + start as u64,
+                    stride,
+                    size,
+                })
+            }
+        }
+    }
+
+    /// Where each buffer of a ring starts in one of its places, and last the size of a place.
+    fn ring_offsets(&self, pass: usize, rows: &[Rows]) -> impl Iterator<Item = usize> {
+        let shapes = self.kernels[pass].written.iter().map(|&buffer| {
+            self.margins[buffer]
+                .row_bytes(rows[buffer].size[0], self.pipeline.buffers[buffer].pixel_bytes())
+        });
+        shapes
+            .chain([(0, 0)])
+            .scan(0, |used, (start, stride)| Some(std::mem::replace(used, *used + stride) + start))
+    }
+
+    /// Prepares `pass`, which is among the passes of `group`.
+    fn job(&self, pass: usize, group: &[usize], rows: &[Rows], bindings: &Bindings<'_>) -> Job<'_> {
+        let (plan, kernel, buffers) =
+            (&self.pipeline.passes[pass], &self.kernels[pass], &self.pipeline.buffers);
+        let [width, _] = plan.size().of(bindings.sizes());
+        let source = |(stream, buffer): (usize, usize)| {
+            let producer = self.ring_of(buffer)?;
+            let offset = self
+                .ring_offsets(producer, rows)
+                .nth(self.kernels[producer].written.binary_search(&buffer).ok()?)?;
+            Some(RingSource {
+                stream,
+                job: group.binary_search(&producer).expect("a ring is in its readers' group"),
+                offset,
+            })
+        };
+        let mut fills = Vec::new();
+        for (index, &buffer) in kernel.written.iter().enumerate() {
+            let Margins { left, right, wrap: Some(wrap) } = self.margins[buffer] else { continue };
+            let (width, pixel) = (width as i64, buffers[buffer].pixel_bytes() as i64);
+            let runs = [-(left as i64)..0, width..width + right as i64]
+                .into_iter()
+                .flat_map(|side| wrapped_runs(wrap, side, width));
+            fills.extend(runs.map(|(to, from, count)| Fill {
+                row: kernel.streams.len() + index,
+                from: from * pixel,
+                to: to * pixel,
+                bytes: (count * pixel) as usize,
+            }));
+        }
+        Job {
             kernel,
-            slots,
-            cuts,
-            redirected: addresses.clone(),
-            addresses,
-            staging: vec![0; cuts.staging_bytes],
+            slots: kernel.slots.fill(plan, rows, bindings),
+            cuts: Cuts::new(kernel, buffers, rows, width),
+            sources: kernel
+                .streams
+                .iter()
+                .map(|stream| stream.buffer)
+                .enumerate()
+                .filter_map(source)
+                .collect(),
+            fills,
+            ring: plan.ring().map(|ring| (ring.rows, self.ring_offsets(pass, rows).collect())),
         }
-    }
-
-    /// Computes row `y`, and returns whether every loop ended.
-    ///
-    /// # Safety
-    /// The slots and cuts must be those of live buffers, and no other thread may use row `y` of the written ones.
-    unsafe fn row(&mut self, y: i32) -> bool {
-        let cuts = self.cuts;
-        // SAFETY: there is an address for each stream and each written buffer.
-        unsafe {
-            (self.kernel.rows)(self.slots.as_ptr(), self.addresses.as_mut_ptr(), y);
-            cuts.segments.iter().all(|segment| self.segment(segment, y))
-        }
-    }
-
-    /// # Safety
-    /// As for [`row`](Self::row), which must have found the addresses.
-    unsafe fn segment(&mut self, segment: &Segment, y: i32) -> bool {
-        let staging = self.staging.as_mut_ptr();
-        let mut addresses = &self.addresses;
-        if !segment.redirects.is_empty() {
-            self.redirected.copy_from_slice(addresses);
-            for &(row, origin) in &segment.redirects {
-                self.redirected[row] = staging.wrapping_offset(origin).expose_provenance() as u64;
-            }
-            addresses = &self.redirected;
-        }
-        // SAFETY: each copy lies within its row and the staging area. The kernel's windows lie within
-        // their rows, or within what was reserved for them if they are redirected.
-        unsafe {
-            for copy in &segment.copies_in {
-                copy_nonoverlapping(
-                    pointer(self.addresses[copy.row], copy.in_row),
-                    staging.add(copy.in_staging),
-                    copy.bytes,
-                );
-            }
-            if (self.kernel.span)(
-                self.slots.as_ptr(),
-                addresses.as_ptr(),
-                y,
-                segment.columns.start as i32,
-                segment.columns.end as i32,
-            ) != 0
-            {
-                return false;
-            }
-            for copy in &segment.copies_out {
-                copy_nonoverlapping(
-                    staging.add(copy.in_staging),
-                    pointer(self.addresses[copy.row], copy.in_row),
-                    copy.bytes,
-                );
-            }
-        }
-        true
     }
 }

@@ -1,7 +1,10 @@
 //! Shares rows among the threads of the current rayon pool.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use shcore::{Error, Result};
 
 /// About as many vector instructions as it takes to wake a thread.
 const WORK_PER_THREAD: usize = 60_000;
@@ -12,7 +15,7 @@ pub struct Strips {
     height: usize,
     threads: usize,
     least: usize,
-    failed: AtomicBool,
+    error: OnceLock<Error>,
 }
 
 impl Strips {
@@ -22,24 +25,26 @@ impl Strips {
                 .min(start + ((self.height - start) / (3 * self.threads - 2)).max(self.least))
         };
         let advance =
-            |start| (start < self.height && !self.failed.load(Relaxed)).then(|| end(start));
+            |start| (start < self.height && self.error.get().is_none()).then(|| end(start));
         self.next.fetch_update(Relaxed, Relaxed, advance).ok().map(|start| start..end(start))
     }
 }
 
-/// Runs `worker` on as many threads as pay, the caller's included. Returns whether all succeeded.
-pub fn share(height: usize, work_per_row: usize, worker: impl Fn(&Strips) -> bool + Sync) -> bool {
+/// Runs `worker` on as many threads as pay, the caller's included. The first error stops them all.
+///
+/// Each strip costs `halo` extra rows.
+pub fn share(
+    height: usize,
+    work_per_row: usize,
+    halo: usize,
+    worker: impl Fn(&Strips) -> Result<()> + Sync,
+) -> Result<()> {
     let worthwhile = (height.saturating_mul(work_per_row) / WORK_PER_THREAD).min(height);
     let threads = if worthwhile > 1 { worthwhile.min(rayon::current_num_threads()) } else { 1 };
-    let least = (WORK_PER_THREAD / 4).div_ceil(work_per_row.max(1));
-    let strips = Strips {
-        next: AtomicUsize::new(0),
-        height,
-        threads,
-        least,
-        failed: AtomicBool::new(false),
-    };
-    let work = || _ = strips.failed.fetch_or(!worker(&strips), Relaxed);
+    let least = (WORK_PER_THREAD / 4).div_ceil(work_per_row.max(1)).max(3 * halo);
+    let strips =
+        Strips { next: AtomicUsize::new(0), height, threads, least, error: OnceLock::new() };
+    let work = || _ = worker(&strips).map_err(|error| strips.error.set(error));
     if threads == 1 {
         work();
     } else {
@@ -48,5 +53,5 @@ pub fn share(height: usize, work_per_row: usize, worker: impl Fn(&Strips) -> boo
             work();
         });
     }
-    !strips.failed.into_inner()
+    strips.error.into_inner().map_or(Ok(()), Err)
 }

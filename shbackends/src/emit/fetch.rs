@@ -19,6 +19,17 @@ use crate::slots::Field;
 /// Identifies a load that the channels of a pixel share: buffer, wrap, position, and which part.
 pub(super) type Loaded = (usize, Wrap, [Value; 2], usize);
 
+/// Where a fetch reads, before wrapping.
+#[derive(Clone, Copy)]
+struct Position<'a, 'c> {
+    buffer: usize,
+    wrap: Wrap,
+    x: Term<'a>,
+    y: Term<'a>,
+    /// The row's address, if the backend has it.
+    row: Option<PointerValue<'c>>,
+}
+
 impl<'a, 'c> Emitter<'a, 'c> {
     pub(super) fn fetch(
         &mut self,
@@ -30,14 +41,26 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let shape = self.shape;
         let (buffer, args) = (&shape.buffers[channel.buffer], &shape.pass.function()[value].args);
         let key = |part| (channel.buffer, wrap, [args[0], args[1]], part);
-        let at = [self.values[args[0]], self.values[args[1]]];
+        let row = match (&shape.accesses.fetches[value], memory) {
+            (Access::Sliding(_, Some(stream)) | Access::Scattered(Some(stream)), Some(memory)) => {
+                Some(memory.row(*stream))
+            }
+            _ => None,
+        };
+        let at = Position {
+            buffer: channel.buffer,
+            wrap,
+            x: self.values[args[0]],
+            y: self.values[args[1]],
+            row,
+        };
         match (&shape.accesses.fetches[value], memory) {
             (Access::Streamed(stream, window), Some(memory)) => {
                 let samples = self.once(key(0), |_| memory.window(*stream, window));
                 self.deinterleave(samples, buffer, channel.index, &window.picks)
             }
-            (&Access::Sliding(step), _) if self.ir.flavor != Flavor::Gpu => {
-                let samples = self.once(key(0), |this| this.slide(channel.buffer, wrap, at, step));
+            (&Access::Sliding(step, _), _) if self.ir.flavor != Flavor::Gpu => {
+                let samples = self.once(key(0), |this| this.slide(at, step));
                 let last = shape.lanes - 1;
                 let pick = |lane: usize| if step > 0 { lane } else { last - lane } * step.unsigned_abs() as usize;
                 self.deinterleave(
@@ -49,16 +72,14 @@ impl<'a, 'c> Emitter<'a, 'c> {
             }
             _ => {
                 let byte = channel.index * buffer.sample.bytes();
-                let is_vector = at.iter().any(|&term| self.ir.lanes(term).is_some());
+                let is_vector = [at.x, at.y].iter().any(|&term| self.ir.lanes(term).is_some());
                 let by_words =
                     buffer.pixel_bytes() % 4 == 0 || (is_vector && self.ir.flavor != Flavor::Gpu);
                 if buffer.sample.bytes() >= 4 || !by_words {
-                    return self.scattered(channel.buffer, wrap, at, byte, buffer.sample);
+                    return self.scattered(at, byte, buffer.sample);
                 }
                 // Gathers move whole words, and one word may hold several channels.
-                let word = self.once(key(byte / 4), |this| {
-                    this.scattered(channel.buffer, wrap, at, byte / 4 * 4, U32)
-                });
+                let word = self.once(key(byte / 4), |this| this.scattered(at, byte / 4 * 4, U32));
                 (word >> (byte % 4 * 8) as i128)
                     .cast(buffer.sample.unsigned())
                     .bitcast(buffer.sample)
@@ -84,15 +105,16 @@ impl<'a, 'c> Emitter<'a, 'c> {
         self.ir.choose(outside, || vec![wrap.apply(index, size)], || vec![index])[0]
     }
 
-    /// The `ty` that starts `byte` bytes into the pixel at `(x, y)`.
-    fn scattered(
-        &self,
-        index: usize,
-        wrap: Wrap,
-        [x, y]: [Term<'a>; 2],
-        byte: usize,
-        ty: Scalar,
-    ) -> Term<'a> {
+    /// The address of the one row that all lanes read.
+    fn row_at(&self, Position { buffer, wrap, y, row, .. }: Position<'a, 'c>) -> PointerValue<'c> {
+        row.unwrap_or_else(|| {
+            self.ir.pointer(self.row(buffer, self.wrapped(buffer, wrap, y, Field::Height)))
+        })
+    }
+
+    /// The `ty` that starts `byte` bytes into the pixel at a position.
+    fn scattered(&self, at: Position<'a, 'c>, byte: usize, ty: Scalar) -> Term<'a> {
+        let Position { buffer: index, wrap, x, y, .. } = at;
         let (ir, buffer) = (self.ir, &self.shape.buffers[index]);
         let offset = if self.shape.wide_offsets { I64 } else { I32 };
         let pixel = buffer.pixel_bytes() as i128;
@@ -104,30 +126,27 @@ impl<'a, 'c> Emitter<'a, 'c> {
         } else {
             start
         };
-        let y = self.wrapped(index, wrap, y, Field::Height);
         let (base, distance) = match ir.lanes(y) {
-            None => (self.row(index, y), read_at),
+            None => (self.row_at(at), read_at),
             Some(_) => (
-                self.field(index, Field::Address, I64),
-                y.cast(offset) * self.field(index, Field::Stride, offset) + read_at,
+                ir.pointer(self.field(index, Field::Address, I64)),
+                self.wrapped(index, wrap, y, Field::Height).cast(offset)
+                    * self.field(index, Field::Stride, offset)
+                    + read_at,
             ),
         };
         let alignment = if ir.flavor == Flavor::Gpu { ty.bytes() } else { 1 };
-        let loaded = self.gather(
-            ir.pointer(base),
-            distance,
-            ty,
-            alignment,
-            !matches!(buffer.home, Home::Output { .. }),
-        );
+        let loaded =
+            self.gather(base, distance, ty, alignment, !matches!(buffer.home, Home::Output { .. }));
         if overhangs { loaded >> ((start - read_at) * 8).cast(ty) } else { loaded }
     }
 
     /// The block of a row that holds the pixels at `x`, which moves by `step` from lane to lane.
-    fn slide(&self, index: usize, wrap: Wrap, [x, y]: [Term<'a>; 2], step: i64) -> Term<'a> {
+    fn slide(&self, at: Position<'a, 'c>, step: i64) -> Term<'a> {
+        let Position { buffer: index, wrap, x, .. } = at;
         let (ir, buffer, lanes) = (self.ir, &self.shape.buffers[index], self.shape.lanes);
         let (count, pixel) = (lanes * step.unsigned_abs() as usize, buffer.pixel_bytes() as i128);
-        let row = ir.pointer(self.row(index, self.wrapped(index, wrap, y, Field::Height)));
+        let row = self.row_at(at);
         let first = ir.lane(x, ir.int(I32, 0)) + i128::from(step.min(0)) * (lanes as i128 - 1);
         let pixels = |from: PointerValue<'c>, count: usize| {
             ir.load(from, buffer.sample, Some(count * buffer.channels), 1)

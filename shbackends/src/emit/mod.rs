@@ -53,6 +53,9 @@ pub trait Memory<'a, 'c> {
     /// The samples of `window`, wrapped where it leaves the row.
     fn window(&self, stream: usize, window: &Window) -> Term<'a>;
 
+    /// The address of a stream's row.
+    fn row(&self, stream: usize) -> PointerValue<'c>;
+
     /// Stores interleaved samples, as far as the row goes.
     fn store(&self, buffer: usize, samples: Term<'a>);
 

@@ -93,8 +93,22 @@ pub fn emit<'c>(ir: &Ir<'c>, shape: &Shape<'_>, number: usize, simulated: bool) 
     }
     let body = || {
         let mut emitter = Emitter::new(ir, shape, slots, y);
-        let mut thread =
-            Thread { ir, shape, x, width, status, streams: Vec::new(), rows: Vec::new() };
+        let stream_rows = shape
+            .accesses
+            .streams
+            .iter()
+            .map(|stream| ir.pointer(emitter.stream_row(stream)))
+            .collect();
+        let mut thread = Thread {
+            ir,
+            shape,
+            x,
+            width,
+            status,
+            streams: Vec::new(),
+            stream_rows,
+            rows: Vec::new(),
+        };
         thread.streams = thread.load_streams(&emitter);
         thread.rows = shape
             .pass
@@ -117,6 +131,7 @@ struct Thread<'a, 'c> {
     status: PointerValue<'c>,
     /// The samples of each stream's extent, in registers.
     streams: Vec<Vec<Term<'a>>>,
+    stream_rows: Vec<PointerValue<'c>>,
     /// The row of each written buffer.
     rows: Vec<(usize, PointerValue<'c>)>,
 }
@@ -155,9 +170,8 @@ impl<'a, 'c> Thread<'a, 'c> {
         };
         let rows: Vec<_> = streams
             .iter()
-            .map(|stream| {
-                (stream, &self.shape.buffers[stream.buffer], ir.pointer(emitter.stream_row(stream)))
-            })
+            .zip(&self.stream_rows)
+            .map(|(stream, &row)| (stream, &self.shape.buffers[stream.buffer], row))
             .collect();
         let wide = || {
             let load = |&(stream, buffer, row): &(&Stream, &Buffer, _)| {
@@ -251,6 +265,10 @@ impl<'a, 'c> Memory<'a, 'c> for Thread<'a, 'c> {
             &self.streams[index][(window.first - stream.extent.start) as usize * channels..]
                 [..window.count * channels],
         )
+    }
+
+    fn row(&self, stream: usize) -> PointerValue<'c> {
+        self.stream_rows[stream]
     }
 
     fn store(&self, index: usize, samples: Term<'a>) {

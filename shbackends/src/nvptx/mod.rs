@@ -11,7 +11,7 @@ use std::sync::Arc;
 use inkwell::context::Context;
 use shcore::Result;
 use shcore::bind::Bindings;
-use shcore::plan::{Pipeline, Target};
+use shcore::plan::{Pipeline, Target, Tuning};
 
 use crate::emit::{Flavor, Ir, Shape};
 use crate::machine::{Machine, Optimized};
@@ -87,9 +87,15 @@ impl Gpu {
     }
 
     /// The PTX for `bindings`. It needs no GPU.
-    pub fn ptx(bindings: &Bindings<'_>, architecture: Architecture) -> Result<String> {
+    pub fn ptx(
+        bindings: &Bindings<'_>,
+        tuning: Tuning,
+        architecture: Architecture,
+    ) -> Result<String> {
         let (machine, target) = architecture.target();
-        generate(&Signature::of(bindings).lower(target)?, &machine, false, |module, _| ptx(&module))
+        generate(&Signature::of(bindings).lower(target, tuning)?, &machine, false, |module, _| {
+            ptx(&module)
+        })
     }
 }
 
@@ -133,9 +139,9 @@ impl Backend for Gpu {
         self.0.name()
     }
 
-    fn compile(&self, bindings: &Bindings<'_>) -> Result<Box<dyn Executable>> {
+    fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>> {
         let (signature, (machine, target)) = (Signature::of(bindings), self.0.target());
-        let pipeline = signature.lower(target)?;
+        let pipeline = signature.lower(target, tuning)?;
         let (module, kernels) =
             generate(&pipeline, &machine, self.0.is_simulated(), |module, shapes| {
                 Ok((
@@ -146,14 +152,10 @@ impl Backend for Gpu {
         Ok(Box::new(run::Compiled { driver: self.0.clone(), signature, pipeline, module, kernels }))
     }
 
-    fn describe(&self, bindings: &Bindings<'_>, form: Form) -> Result<String> {
+    fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {
         let (machine, target) = self.0.target();
-        let pipeline = Signature::of(bindings).lower(target)?;
-        match form {
-            Form::Plan => Ok(pipeline.to_string()),
-            _ => {
-                generate(&pipeline, &machine, self.0.is_simulated(), |module, _| module.text(form))
-            }
-        }
+        Signature::of(bindings).describe(target, tuning, form, |pipeline| {
+            generate(pipeline, &machine, self.0.is_simulated(), |module, _| module.text(form))
+        })
     }
 }

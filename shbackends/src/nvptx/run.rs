@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shcore::bind::{Bindings, Root};
-use shcore::plan::{Home, Pipeline};
+use shcore::plan::{Area, Home, Pipeline};
 use shcore::{Error, Result};
 
 use super::kernel::{ALIGNMENT, DIRECT_SLOTS, Grid};
@@ -36,12 +36,16 @@ impl Executable for Compiled {
         let read: Vec<usize> = self.pipeline.passes.iter().flat_map(|pass| pass.read()).collect();
         let (mut rows, mut outputs) = (Vec::new(), Vec::new());
         for (index, buffer) in self.pipeline.buffers.iter().enumerate() {
-            let size = bindings.sizes().of(buffer.size);
+            if !self.pipeline.uses(index) {
+                rows.push(Rows::default());
+                continue;
+            }
+            let size = buffer.size.of(bindings.sizes());
             let row_bytes = size[0] * buffer.pixel_bytes();
             let device = *rows.push_mut(memory.rows(size, row_bytes)?);
             let Some(host) = Rows::bound(buffer, bindings) else { continue };
             // A scatter keeps what it does not write, so its output goes to the device too.
-            if read.contains(&index) || matches!(buffer.size, Root::Target(_)) {
+            if read.contains(&index) || matches!(buffer.size, Area::Whole(Root::Target(_))) {
                 // SAFETY: the bindings hold these rows, and the device's were just allocated for them.
                 unsafe { self.driver.copy(host, device, row_bytes, Direction::ToDevice)? };
             }
@@ -65,7 +69,7 @@ impl Executable for Compiled {
             unsafe {
                 self.module.launch(
                     number,
-                    Grid::covering(bindings.sizes().of(pass.size()), *lanes),
+                    Grid::covering(pass.size().of(bindings.sizes()), *lanes),
                     &parameters,
                 )?
             };

@@ -61,7 +61,7 @@ impl Architecture {
             cpu: format!("sm_{}", self.sm),
             features: format!("+ptx{}", self.ptx),
         };
-        (machine, Target { max_tuple: 4, features: Features::ALL })
+        (machine, Target { max_tuple: 4, by_rows: false, features: Features::ALL })
     }
 
     pub(super) fn ptx_version(self) -> String {

@@ -1,5 +1,6 @@
 //! Matches the caller's images and values to a program's ports, and checks them.
 
+mod classes;
 pub(crate) mod names;
 mod shapes;
 mod sizes;
@@ -13,6 +14,7 @@ use crate::program::Program;
 use crate::scalar::Constant;
 use crate::storage::{Format, Image, ImageMut, Layout, View};
 
+pub(crate) use classes::SizeClasses;
 pub use sizes::{Root, Sizes};
 pub use uniform::numbers;
 

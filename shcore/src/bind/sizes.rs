@@ -77,7 +77,7 @@ impl Sizes {
 /// The sizes that must agree.
 pub(super) struct Rules {
     /// What is read at its reader's positions, and the reader.
-    equal: Vec<(Root, Root)>,
+    pub equal: Vec<(Root, Root)>,
 }
 
 impl Rules {

@@ -24,9 +24,11 @@ pub enum Access {
     /// From a block at a fixed place in a stream.
     Streamed(usize, Window),
     /// From one row, at this step between pixels, starting at a column that is known only when it runs.
-    Sliding(i64),
-    /// Each from a place of its own, or all from the same.
-    Scattered,
+    ///
+    /// If the row does not change within a loop, a stream with an empty extent gives its address.
+    Sliding(i64, Option<usize>),
+    /// Each from a place of its own, or all from the same. There may be a stream as for `Sliding`.
+    Scattered(Option<usize>),
 }
 
 /// The pixels of a [`Stream`] that one fetch loads.
@@ -93,6 +95,7 @@ impl Accesses {
         let mut this = Self { streams: Vec::new(), fetches: SecondaryMap::new() };
         let (mut forms, mut steps, mut streams) =
             (SecondaryMap::new(), SecondaryMap::new(), HashMap::new());
+        let mut rows = HashMap::new();
         for (value, instruction) in function.iter() {
             if instruction.ty == Scalar::I32 {
                 let step = if levels[value] < Level::Pixel {
@@ -107,6 +110,23 @@ impl Accesses {
             let (Node::Fetch(channel, wrap), &[x, row]) = (instruction.node, &instruction.args[..])
             else {
                 continue;
+            };
+            let mut row_stream = |this: &mut Self| {
+                let (buffer, key) = (channel.buffer, (channel.buffer, row, wrap));
+                (levels[row] <= Level::Row && levels[value] > Level::Row).then(|| {
+                    *rows.entry(key).or_insert_with(|| {
+                        this.streams.push(Stream {
+                            buffer,
+                            row,
+                            wrap,
+                            scale: 0,
+                            shift: 0,
+                            extent: 0..0,
+                            reach: 0,
+                        });
+                        this.streams.len() - 1
+                    })
+                })
             };
             let access = match (forms.get(x), steps.get(x)) {
                 (Some(&form @ Affine { scale, offset, shift }), _)
@@ -137,9 +157,9 @@ impl Accesses {
                     Access::Streamed(index, window)
                 }
                 (_, Some(&step)) if step != 0 && levels[row] < Level::Pixel => {
-                    Access::Sliding(step)
+                    Access::Sliding(step, row_stream(&mut this))
                 }
-                _ => Access::Scattered,
+                _ => Access::Scattered(row_stream(&mut this)),
             };
             this.fetches.insert(value, access);
         }
@@ -164,7 +184,7 @@ impl Affine {
 }
 
 /// The other operand and the constant, if `value` applies its operation to a constant.
-fn with_constant(function: &Function, value: Value) -> Option<(Op, Value, i64)> {
+pub(super) fn with_constant(function: &Function, value: Value) -> Option<(Op, Value, i64)> {
     let (Node::Op(op), &[a, b]) = (function[value].node, &function[value].args[..]) else {
         return None;
     };

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Buffer, Home};
-use crate::bind::Root;
+use super::{Area, Buffer, Home};
+use crate::bind::{Root, SizeClasses};
 use crate::error::Result;
 use crate::graph::*;
 use crate::sampling::Wrap;
@@ -18,10 +18,11 @@ pub(super) struct Ports {
     inputs: Vec<(Slot, usize)>,
     outputs: Vec<(Slot, usize)>,
     uniforms: Vec<(Slot, usize)>,
+    classes: SizeClasses,
 }
 
 impl Ports {
-    pub fn of(graph: &Graph) -> Self {
+    pub fn of(graph: &Graph, classes: SizeClasses) -> Self {
         let list = |ports: &[Port]| {
             ports.iter().map(|port| (port.slot, graph.port_type(port).len)).collect()
         };
@@ -29,6 +30,7 @@ impl Ports {
             inputs: list(&graph.inputs),
             outputs: list(&graph.outputs),
             uniforms: list(&graph.uniforms),
+            classes,
         }
     }
 
@@ -62,6 +64,7 @@ pub(super) struct Buffers<'a> {
     buffers: Vec<Buffer>,
     places: HashMap<(Slot, usize), Place>,
     unsplit_inputs: Vec<usize>,
+    classes: SizeClasses,
     /// For each output that is scattered into, the highest [`ticket`] that writes each of its places.
     owners: Vec<(TextureId, Channel)>,
 }
@@ -78,6 +81,7 @@ impl<'a> Buffers<'a> {
             buffers: Vec::new(),
             places: HashMap::new(),
             unsplit_inputs: ports.unsplit_inputs(splits),
+            classes: ports.classes.clone(),
             owners: Vec::new(),
         };
         let locate = |slot, component| match slot {
@@ -100,6 +104,7 @@ impl<'a> Buffers<'a> {
                     }
                     (Some(port), _) => (Home::Output { port, plane }, Root::Output),
                 };
+                let size = Area::Whole(this.classes.leader(size));
                 this.buffers.extend((index == 0).then_some(Buffer {
                     home,
                     sample: format.sample,
@@ -119,7 +124,7 @@ impl<'a> Buffers<'a> {
         this.add_scratch()?;
         for target in graph.scatter_targets() {
             this.owners.push((target, Channel { buffer: this.buffers.len(), index: 0 }));
-            let size = Root::Target(target);
+            let size = Area::Whole(Root::Target(target));
             this.buffers.push(Buffer {
                 home: Home::Scratch,
                 sample: Scalar::U64,
@@ -137,7 +142,7 @@ impl<'a> Buffers<'a> {
         for &stage in
             graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once)
         {
-            let size = self.root(Extent::Stage(stage))?;
+            let size = Area::Whole(self.root(Extent::Stage(stage))?);
             for &result in &graph.stages[stage].results {
                 let Type { scalar, len } = graph.variables[result].ty;
                 let sample = if scalar == Scalar::Bool { Scalar::U8 } else { scalar };
@@ -214,10 +219,10 @@ fn ticket(writer: &Writer) -> Term<'_> {
 
 impl Places for Buffers<'_> {
     fn root(&self, extent: Extent) -> Result<Root> {
-        Ok(match Root::of(self.graph, extent)? {
+        Ok(self.classes.leader(match Root::of(self.graph, extent)? {
             Root::Input(port) => Root::Input(self.unsplit_inputs[port]),
             other => other,
-        })
+        }))
     }
 
     fn read<'w>(&self, writer: &'w Writer, var: VarId, component: usize) -> Term<'w> {

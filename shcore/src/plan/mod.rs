@@ -2,62 +2,56 @@
 
 mod access;
 mod buffers;
+mod draft;
+mod hoist;
+mod inline;
 mod legal;
 mod levels;
+mod lower;
+mod rings;
 mod setup;
+mod trace;
 
 use std::fmt;
 
-use crate::bind::Root;
+use crate::bind::{Root, Sizes};
 use crate::error::Result;
-use crate::graph::Extent;
-use crate::library::Features;
-use crate::program::Program;
 use crate::scalar::Scalar;
-use crate::simplify::simplify;
-use crate::ssa::{self, Function, Node, Phase, Places};
-use crate::storage::Format;
-use crate::transform::Transformer;
+use crate::ssa::{Function, Node};
 
 pub use access::{Access, Accesses, Stream, Window};
 pub use legal::check_legal;
 pub use levels::{Level, Levels};
+pub use lower::{Fusion, Target, Tuning, lower};
+pub use rings::Ring;
 pub use setup::Setup;
+pub use trace::Trace;
 
-/// What a backend asks of the code that it is given.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// The longest tuple that it takes.
-    pub max_tuple: usize,
-    /// The instructions that it has.
-    pub features: Features,
+/// The size of a pass or a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    /// That of an image or a stage.
+    Whole(Root),
+    /// One row as wide as that.
+    Row(Root),
+    /// One row of this many pixels.
+    Table(usize),
 }
 
-/// The whole compiler up to the backend. `formats` are those of the inputs, then of the outputs.
-pub fn lower(program: &Program, formats: &[Format], target: Target) -> Result<Pipeline> {
-    let mut transformer = Transformer::new(program)?;
-    transformer.convert_input_output();
-    // Lookups make tuples of their own, so they go before the split.
-    transformer.convert_texture_lookups();
-    let unsplit = buffers::Ports::of(transformer.graph());
-    let splits = transformer.split_tuples(target.max_tuple)?;
-    let legal = transformer.finish();
-    let graph = legal.graph()?;
-    check_legal(graph, target.max_tuple)?;
+impl Area {
+    /// Whether it is as wide as `other` in every run.
+    pub fn has_width_of(self, other: Self) -> bool {
+        matches!((self, other), (Self::Whole(a) | Self::Row(a), Self::Whole(b) | Self::Row(b)) if a == b)
+    }
 
-    let places = buffers::Buffers::new(graph, &unsplit, &splits, formats)?;
-    let cleared = places.clear_owners().map(|(function, size)| Pass::new(function, size));
-    let mut passes = cleared.collect::<Result<Vec<_>>>()?;
-    for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
-        let scatters = stage == graph.main() && graph.scatter_targets().next().is_some();
-        for phase in scatters.then_some(Phase::Claim).into_iter().chain([Phase::Write]) {
-            let function = simplify(&ssa::from_stage(graph, stage, &places, phase)?);
-            // Library operations stay whole until here, so that constants fold through them exactly.
-            let function = simplify(&ssa::expand(&function, graph.math, target.features));
-            passes.push(Pass::new(function, places.root(Extent::Stage(stage))?)?);
+    /// The width and height in one run.
+    pub fn of(self, sizes: &Sizes) -> [usize; 2] {
+        match self {
+            Self::Whole(root) => sizes.of(root),
+            Self::Row(root) => [sizes.of(root)[0], 1],
+            Self::Table(entries) => [entries, 1],
         }
     }
-    Ok(Pipeline { buffers: places.into_buffers(), passes })
 }
 
 /// Passes that run in order.
@@ -67,6 +61,17 @@ pub struct Pipeline {
     pub buffers: Vec<Buffer>,
     /// The passes.
     pub passes: Vec<Pass>,
+}
+
+impl Pipeline {
+    /// Whether any pass reads or writes `buffer`.
+    pub fn uses(&self, buffer: usize) -> bool {
+        self.passes.iter().any(|pass| {
+            [pass.read(), pass.written(), pass.scattered()]
+                .iter()
+                .any(|list| list.contains(&buffer))
+        })
+    }
 }
 
 /// Rows of interleaved pixels. Each plane of a planar image is a buffer of its own.
@@ -79,7 +84,7 @@ pub struct Buffer {
     /// The samples in a pixel.
     pub channels: usize,
     /// Its size.
-    pub size: Root,
+    pub size: Area,
 }
 
 impl Buffer {
@@ -105,16 +110,17 @@ pub enum Home {
 #[derive(Clone, Debug)]
 pub struct Pass {
     function: Function,
-    size: Root,
+    size: Area,
+    ring: Option<Ring>,
     levels: Levels,
     setup: Setup,
 }
 
 impl Pass {
-    fn new(function: Function, size: Root) -> Result<Self> {
+    fn new(function: Function, size: Area) -> Result<Self> {
         function.verify()?;
         let levels = Levels::new(&function);
-        Ok(Self { setup: Setup::new(&function, &levels), function, size, levels })
+        Ok(Self { setup: Setup::new(&function, &levels), function, size, ring: None, levels })
     }
 
     /// The code for one pixel.
@@ -123,8 +129,13 @@ impl Pass {
     }
 
     /// The size that it covers.
-    pub fn size(&self) -> Root {
+    pub fn size(&self) -> Area {
         self.size
+    }
+
+    /// How its results are kept, if that is only a few rows at a time.
+    pub fn ring(&self) -> Option<Ring> {
+        self.ring
     }
 
     /// How often each value changes.
@@ -146,10 +157,7 @@ impl Pass {
 
     /// The buffers in which it writes chosen places, in order.
     pub fn scattered(&self) -> Vec<usize> {
-        self.buffers(|node| match node {
-            Node::Scatter(channel) | Node::Claim(channel) => Some(channel.buffer),
-            _ => None,
-        })
+        self.buffers(Node::scattered)
     }
 
     /// The buffers that it reads, in order.
@@ -195,9 +203,17 @@ impl fmt::Display for Pipeline {
                 Home::Scratch => writeln!(f, "b{index}: {channels} x {sample}, scratch"),
             }?;
         }
-        self.passes
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, pass)| write!(f, "pass {index}\n{}", pass.function))
+        for (index, pass) in self.passes.iter().enumerate() {
+            match (pass.ring, pass.size) {
+                (Some(Ring { rows, root, .. }), _) => {
+                    writeln!(f, "pass {index}, in a ring of {rows} rows for pass {root}")
+                }
+                (None, Area::Whole(_)) => writeln!(f, "pass {index}, stored whole"),
+                (None, Area::Row(_)) => writeln!(f, "pass {index}, once for each column"),
+                (None, Area::Table(entries)) => writeln!(f, "pass {index}, a table of {entries}"),
+            }?;
+            pass.function.fmt(f)?;
+        }
+        Ok(())
     }
 }

@@ -4,7 +4,8 @@ use slotmap::SecondaryMap;
 
 use crate::ssa::{Function, Node, Value};
 
-pub(super) fn remove(mut function: Function) -> Function {
+/// `function` without the instructions that no effect depends on.
+pub fn remove_dead_code(mut function: Function) -> Function {
     // What each instruction needs besides its operands: its region, and the rest of its construct.
     let mut needs: SecondaryMap<Value, [Option<Value>; 2]> = SecondaryMap::new();
     let (partners, order) = (function.partners(), function.order());

@@ -3,6 +3,7 @@
 use std::cell::{RefCell, RefMut};
 
 use slotmap::{Key, KeyData, SecondaryMap};
+use smallvec::SmallVec;
 
 use super::{Args, Function, Node, Value};
 use crate::graph::Math;
@@ -15,20 +16,14 @@ use crate::term::{Builder, Flow, Raw, Step, Term};
 pub fn expand(function: &Function, math: Math, features: Features) -> Function {
     let writer =
         Writer { function: RefCell::new(function.successor()), expanding: Some((math, features)) };
-    let mut renamed: SecondaryMap<Value, Value> = SecondaryMap::new();
-    for (value, instruction) in function.iter() {
-        let args: Args = instruction.args.iter().map(|&arg| renamed[arg]).collect();
-        let new = match instruction.node {
-            Node::Op(op) => writer.value(Term::apply(
-                op,
-                &args.iter().map(|&arg| writer.term(arg)).collect::<Vec<_>>(),
-            )),
-            node => writer.function().push(node, instruction.ty, &args),
-        };
-        renamed.insert(value, new);
-    }
+    writer.append(function, &mut |_, value, operands| match function[value].node {
+        Node::Op(op) => Some(Term::apply(op, operands)),
+        _ => None,
+    });
     writer.finish()
 }
+
+type Replace<'a, 'w> = &'a mut dyn FnMut(&'w Writer, Value, &[Term<'w>]) -> Option<Term<'w>>;
 
 /// Appends [`Term`]s to a function.
 pub struct Writer {
@@ -40,6 +35,35 @@ impl Writer {
     /// Appends to `function`.
     pub fn new(function: Function) -> Self {
         Self { function: RefCell::new(function), expanding: None }
+    }
+
+    /// A copy of `function`, with what `replace` gives in place of an instruction.
+    pub fn rewrite(
+        function: &Function,
+        mut replace: impl for<'w> FnMut(&'w Self, Value, &[Term<'w>]) -> Option<Term<'w>>,
+    ) -> Function {
+        let writer = Self::new(function.successor());
+        writer.append(function, &mut |writer, value, operands| replace(writer, value, operands));
+        writer.finish()
+    }
+
+    /// Appends the instructions of `function`, or what `replace` gives for them and their new operands.
+    pub fn append<'w>(&'w self, function: &Function, replace: Replace<'_, 'w>) {
+        let mut renamed: SecondaryMap<Value, Term<'w>> = SecondaryMap::new();
+        for (value, instruction) in function.iter() {
+            let operands: SmallVec<[Term<'w>; 3]> =
+                instruction.args.iter().map(|&arg| renamed[arg]).collect();
+            let new = replace(self, value, &operands).unwrap_or_else(|| {
+                let node = match instruction.node {
+                    Node::Table(table) => {
+                        Node::Table(self.function().add_table(function.table(table)))
+                    }
+                    other => other,
+                };
+                self.push(node, instruction.ty, &operands)
+            });
+            renamed.insert(value, new);
+        }
     }
 
     /// The function so far. Release it before building a term.

@@ -15,6 +15,7 @@
 mod build;
 mod evaluate;
 mod expand;
+mod order;
 mod print;
 mod verify;
 
@@ -145,6 +146,14 @@ impl Node {
         matches!(self, Self::Store(_) | Self::Scatter(_) | Self::Claim(_))
     }
 
+    /// The buffer in which it writes a place of its choosing.
+    pub fn scattered(self) -> Option<usize> {
+        match self {
+            Self::Scatter(channel) | Self::Claim(channel) => Some(channel.buffer),
+            _ => None,
+        }
+    }
+
     /// Whether other instructions can use it as an operand.
     pub fn has_result(self) -> bool {
         self.is_pure() || matches!(self, Self::Phi | Self::Carry | Self::Exit)
@@ -197,10 +206,13 @@ impl Function {
 
     /// The number by which [`Node::Table`] names `entries`.
     pub fn add_table(&mut self, entries: &Arc<[Constant]>) -> usize {
-        self.tables.iter().position(|table| table == entries).unwrap_or_else(|| {
-            self.tables.push(entries.clone());
-            self.tables.len() - 1
-        })
+        self.tables
+            .iter()
+            .position(|table| Arc::ptr_eq(table, entries) || table == entries)
+            .unwrap_or_else(|| {
+                self.tables.push(entries.clone());
+                self.tables.len() - 1
+            })
     }
 
     /// The entries of a table.

@@ -1,0 +1,115 @@
+//! Scratch memory: the shape of its rows, and its reuse from run to run.
+
+use std::sync::{Mutex, PoisonError};
+
+use shcore::Result;
+use shcore::plan::{Home, Pipeline};
+use shcore::sampling::Wrap;
+
+use super::kernel::Kernel;
+use crate::failure;
+
+/// No vector has more pixels, so a row that is padded to a multiple of this holds whole ones.
+pub const MOST_LANES: usize = 64;
+const CACHE_LINE: usize = 64;
+const WIDEST_MARGIN: i64 = 64;
+
+/// The wrapped pixels that a scratch row carries on each side, so that readers need no copies.
+#[derive(Clone, Copy, Default)]
+pub struct Margins {
+    pub left: usize,
+    pub right: usize,
+    pub wrap: Option<Wrap>,
+}
+
+impl Margins {
+    /// The margins of every buffer. Tells each kernel which of its streams they serve.
+    pub fn plan(pipeline: &Pipeline, kernels: &mut [Kernel]) -> Vec<Self> {
+        let mut all = vec![Self::default(); pipeline.buffers.len()];
+        for (pass, kernel) in pipeline.passes.iter().zip(kernels) {
+            let served = kernel.streams.iter().map(|stream| {
+                let (buffer, margins) = (&pipeline.buffers[stream.buffer], &mut all[stream.buffer]);
+                let in_step = buffer.home == Home::Scratch
+                    && buffer.size.has_width_of(pass.size())
+                    && (stream.scale, stream.shift) == (1, 0);
+                let (left, right) = (-stream.extent.start, stream.reach);
+                // A fetch in place reads no margin, so its wrap mode does not matter.
+                let fits = in_step
+                    && left.max(right) <= WIDEST_MARGIN
+                    && ((left, right) == (0, 0)
+                        || *margins.wrap.get_or_insert(stream.wrap) == stream.wrap);
+                if fits {
+                    (margins.left, margins.right) = (
+                        margins.left.max(left.max(0) as usize),
+                        margins.right.max(right.max(0) as usize),
+                    );
+                }
+                fits
+            });
+            kernel.in_margins = served.collect();
+        }
+        all
+    }
+
+    /// The distance to a row's first pixel, and to the next row.
+    pub fn row_bytes(self, width: usize, pixel_bytes: usize) -> (usize, usize) {
+        let start = (self.left * pixel_bytes).next_multiple_of(CACHE_LINE);
+        (
+            start,
+            start
+                + ((width.next_multiple_of(MOST_LANES) + self.right) * pixel_bytes)
+                    .next_multiple_of(CACHE_LINE),
+        )
+    }
+
+    /// Margins that no buffer exceeds.
+    pub const WIDEST: Self =
+        Self { left: WIDEST_MARGIN as usize, right: WIDEST_MARGIN as usize, wrap: None };
+}
+
+/// Memory that earlier runs have finished with.
+#[derive(Default)]
+pub struct Pool(Mutex<Vec<Vec<u8>>>);
+
+impl Pool {
+    /// At least `bytes` bytes that start on a cache line, and hold anything.
+    pub fn take(&self, bytes: usize) -> Result<Block<'_>> {
+        let needed = bytes.saturating_add(CACHE_LINE);
+        let mut free = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let memory = match (0..free.len())
+            .filter(|&at| free[at].len() >= needed)
+            .min_by_key(|&at| free[at].len())
+        {
+            Some(at) => Ok(free.swap_remove(at)),
+            // Giving up one that is too small keeps the pool no larger than the most ever in use.
+            None => {
+                free.pop();
+                bytemuck::allocation::try_zeroed_vec(needed)
+            }
+        };
+        let mut memory = memory
+            .map_err(|()| failure("out of memory", format!("a stage needs {bytes} bytes")))?;
+        Ok(Block {
+            address: memory.as_mut_ptr().expose_provenance().next_multiple_of(CACHE_LINE) as u64,
+            memory,
+            pool: self,
+        })
+    }
+}
+
+/// Memory that returns to its pool when it is dropped.
+pub struct Block<'a> {
+    pub address: u64,
+    memory: Vec<u8>,
+    pool: &'a Pool,
+}
+
+impl Drop for Block<'_> {
+    fn drop(&mut self) {
+        self.pool
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(std::mem::take(&mut self.memory));
+    }
+}

@@ -1,0 +1,181 @@
+//! Moves costly functions of the column, or of one 8-bit sample, into tables made once for each run.
+
+use std::collections::HashMap;
+
+use slotmap::SecondaryMap;
+
+use super::draft::{Draft, Drafts};
+use super::{Area, Buffer, Home};
+use crate::graph::Axis;
+use crate::op::Op;
+use crate::sampling::Wrap;
+use crate::scalar::{Constant, Scalar};
+use crate::simplify::remove_dead_code;
+use crate::ssa::{Channel, Function, Node, Value, Writer};
+use crate::term::Term;
+
+/// The least cost that a plain vector load beats, with the pass that fills the table counted in.
+const COLUMN_COST: usize = 9;
+/// The least cost that a gather beats.
+const SAMPLE_COST: usize = 24;
+
+/// What a value changes with, within one run.
+#[derive(Clone, Copy, PartialEq)]
+enum Depends {
+    OnNothing,
+    /// With the cost of computing it from there.
+    On(Value, usize),
+    OnMore,
+}
+
+pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
+    for mut draft in std::mem::take(&mut drafts.passes) {
+        if let Area::Whole(root) = draft.size {
+            let mut tables: HashMap<Value, Vec<(Value, Channel)>> = HashMap::new();
+            let mut made: Vec<(Area, Function, Vec<Channel>)> = Vec::new();
+            for (source, values) in
+                candidates(&draft.function, if by_rows { COLUMN_COST } else { SAMPLE_COST })
+            {
+                let size = if draft.function[source].node == Node::Coord(Axis::X) {
+                    Area::Row(root)
+                } else {
+                    Area::Table(256)
+                };
+                let (mut function, results) = extract(&draft.function, source, &values);
+                // The channels of a colour often go through one curve.
+                let equal = made.iter().position(|(area, other, channels)| {
+                    *area == size && channels.len() == results.len() && other.is_same_as(&function)
+                });
+                let position = equal.unwrap_or_else(|| {
+                    let (unstored, first) = (function.clone(), drafts.buffers.len());
+                    let channels: Vec<Channel> = (first..first + results.len())
+                        .map(|buffer| Channel { buffer, index: 0 })
+                        .collect();
+                    for (&result, &channel) in results.iter().zip(&channels) {
+                        drafts.buffers.push(Buffer {
+                            home: Home::Scratch,
+                            sample: function[result].ty,
+                            channels: 1,
+                            size,
+                        });
+                        function.mark(Node::Store(channel), &[result]);
+                    }
+                    drafts.passes.push(Draft { function: remove_dead_code(function), size });
+                    made.push((size, unstored, channels));
+                    made.len() - 1
+                });
+                tables.insert(
+                    source,
+                    values.into_iter().zip(made[position].2.iter().copied()).collect(),
+                );
+            }
+            if !tables.is_empty() {
+                draft.function = look_up(&draft.function, &tables);
+            }
+        }
+        drafts.passes.push(draft);
+    }
+}
+
+/// For each source, the costly values that depend on it alone and are used by ones that do not.
+fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>)> {
+    let mut depends: SecondaryMap<Value, Depends> = SecondaryMap::new();
+    let (mut found, mut taken, mut depth): (Vec<(Value, Vec<Value>)>, _, usize) =
+        (Vec::new(), SecondaryMap::new(), 0);
+    for (value, instruction) in function.iter() {
+        depth =
+            depth + usize::from(instruction.node.opens()) - usize::from(instruction.node.closes());
+        let join = |so_far, &arg: &Value| match (so_far, depends[arg]) {
+            (Depends::OnNothing, other) | (other, Depends::OnNothing) => other,
+            (Depends::On(a, cost), Depends::On(b, more)) if a == b => {
+                Depends::On(a, cost.max(more))
+            }
+            _ => Depends::OnMore,
+        };
+        let result = match instruction.node {
+            Node::Const(_) | Node::Uniform { .. } | Node::Size(..) => Depends::OnNothing,
+            Node::Coord(Axis::X) if depth == 0 => Depends::On(value, 0),
+            Node::Fetch(..) if depth == 0 && instruction.ty == Scalar::U8 => Depends::On(value, 0),
+            node @ (Node::Op(_) | Node::Table(_) | Node::Phi) => {
+                match instruction.args.iter().fold(Depends::OnNothing, join) {
+                    Depends::On(source, cost) => Depends::On(source, cost + node.cost()),
+                    other => other,
+                }
+            }
+            _ => Depends::OnMore,
+        };
+        depends.insert(value, result);
+        for &arg in instruction.args.iter().filter(|_| result == Depends::OnMore) {
+            let Depends::On(source, cost) = depends[arg] else { continue };
+            let least = if function[source].node == Node::Coord(Axis::X) {
+                column_cost
+            } else {
+                SAMPLE_COST
+            };
+            if cost >= least && function[arg].ty != Scalar::Bool && taken.insert(arg, ()).is_none()
+            {
+                match found.iter_mut().find(|entry| entry.0 == source) {
+                    Some(entry) => entry.1.push(arg),
+                    None => found.push((source, vec![arg])),
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The code for `values` with the column in place of `source`, and their names in it.
+fn extract(function: &Function, source: Value, values: &[Value]) -> (Function, Vec<Value>) {
+    let writer = Writer::new(function.successor());
+    let mut renamed = SecondaryMap::new();
+    renamed.insert(
+        source,
+        writer.push(Node::Coord(Axis::X), Scalar::I32, &[]).cast(function[source].ty),
+    );
+    // Operands go first, in an order that does not depend on where the instructions stood.
+    let mut work = values.to_vec();
+    while let Some(&value) = work.last() {
+        let instruction = &function[value];
+        match instruction.args.iter().find(|&&arg| !renamed.contains_key(arg)) {
+            _ if renamed.contains_key(value) => _ = work.pop(),
+            Some(&missing) => work.push(missing),
+            None => {
+                let node = if instruction.node == Node::Phi {
+                    Node::Op(Op::Select)
+                } else {
+                    instruction.node
+                };
+                let operands: Vec<Term<'_>> =
+                    instruction.args.iter().map(|&arg| renamed[arg]).collect();
+                renamed.insert(value, writer.push(node, instruction.ty, &operands));
+            }
+        }
+    }
+    // Copies at the end make the choice of results part of what functions are compared by.
+    let copy = |&value: &Value| {
+        writer.value(writer.push(
+            Node::Op(Op::Bitcast(function[value].ty)),
+            function[value].ty,
+            &[renamed[value]],
+        ))
+    };
+    let results = values.iter().map(copy).collect();
+    (writer.finish(), results)
+}
+
+/// `function` with the values in `tables` fetched.
+fn look_up(function: &Function, tables: &HashMap<Value, Vec<(Value, Channel)>>) -> Function {
+    let mut fetched = HashMap::new();
+    remove_dead_code(Writer::rewrite(function, |writer, value, operands| {
+        let Some(entries) = tables.get(&value) else {
+            return fetched.get(&value).map(|&raw| Term::new(writer, raw));
+        };
+        let source = writer.push(function[value].node, function[value].ty, operands);
+        let at = [source.cast(Scalar::I32), source.constant(Constant::zero(Scalar::I32))];
+        let fetch = |&(value, channel): &(Value, Channel)| {
+            (value, writer.push(Node::Fetch(channel, Wrap::Clamp), function[value].ty, &at).raw())
+        };
+        fetched.extend(entries.iter().map(fetch));
+        Some(source)
+    }))
+}

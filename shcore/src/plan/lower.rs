@@ -1,0 +1,142 @@
+//! The whole compiler up to the backend, as one list of steps.
+
+use super::buffers::{Buffers, Ports};
+use super::draft::{Draft, Drafts};
+use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings};
+use crate::bind::SizeClasses;
+use crate::error::Result;
+use crate::graph::{Extent, Math};
+use crate::library::Features;
+use crate::program::Program;
+use crate::simplify::{
+    Liberties, Simplified, narrow, remove_dead_code, replace_divisions, simplify,
+};
+use crate::ssa::{self, Function, Phase, Places};
+use crate::storage::Format;
+use crate::transform::Transformer;
+
+/// What a backend asks of the code that it is given.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// The longest tuple that it takes.
+    pub max_tuple: usize,
+    /// The instructions that it has.
+    pub features: Features,
+    /// Whether a thread computes whole rows in vector registers, so that rings of rows, narrow
+    /// lanes and tables for each column pay.
+    pub by_rows: bool,
+}
+
+/// Overrides of the compiler's own choices, for tests and measurements. None changes a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    /// How stages are kept.
+    pub fusion: Fusion,
+    /// Leaves out everything that only makes the code faster, but for dead code and fusion.
+    pub unsimplified: bool,
+}
+
+/// How the results of stages are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fusion {
+    /// Whatever should be fastest.
+    #[default]
+    Auto,
+    /// Recomputed where they are read, as far as the size of the code allows.
+    Inline,
+    /// In rings of rows, wherever the reads allow.
+    Rings,
+    /// Whole.
+    Store,
+}
+
+/// Lowers `program` for `formats`, which are those of its inputs and then of its outputs.
+pub fn lower(
+    program: &Program,
+    formats: &[Format],
+    target: Target,
+    tuning: Tuning,
+    trace: &mut Trace,
+) -> Result<Pipeline> {
+    let math = program.graph()?.math;
+    let liberties = Liberties { fast: math == Math::Fast, fma: target.features.fma };
+    // The library's formulas depend on each rounding, so they are simplified exactly in any mode.
+    let simplified = |function: &Function, trace: &mut Trace| {
+        simplify(function, Liberties::default(), &mut trace.report)
+    };
+    let tidy = |function: &Function, trace: &mut Trace| match tuning.unsimplified {
+        true => remove_dead_code(function.clone()),
+        false => simplify(function, liberties, &mut trace.report).function,
+    };
+    let expand = |function: &Function| ssa::expand(function, math, target.features);
+
+    let mut drafts = convert(program, formats, target, trace)?;
+    trace.step("convert to SSA", &drafts);
+    // Unrolling and folding come first, since they show the offsets at which stages are read.
+    drafts.rewrite(|function| tidy(function, trace));
+    drafts.remove_dead_results();
+    trace.step("simplify", &drafts);
+    inline::inline_stages(&mut drafts, tuning.fusion, &mut |function| tidy(function, trace));
+    trace.step("inline stages", &drafts);
+    if !tuning.unsimplified {
+        // Library operations are still whole, so one table can replace them.
+        hoist::hoist(&mut drafts, target.by_rows);
+        trace.step("hoist columns and tables", &drafts);
+    }
+    drafts.rewrite(expand);
+    trace.step("expand the library", &drafts);
+    if !tuning.unsimplified {
+        drafts.rewrite(|function| {
+            let mut result: Simplified = simplified(function, trace);
+            if target.by_rows {
+                result = simplified(&narrow(&result), trace);
+            }
+            // A rule may have brought back an operation that the target lacks.
+            remove_dead_code(expand(&replace_divisions(&result, target.features.fma)))
+        });
+        trace.step("simplify and narrow", &drafts);
+    }
+
+    drafts.remove_dead_results();
+    let passes =
+        drafts.passes.into_iter().map(|Draft { function, size }| Pass::new(function, size));
+    let mut pipeline = Pipeline { passes: passes.collect::<Result<_>>()?, buffers: drafts.buffers };
+    if target.by_rows && tuning.fusion != Fusion::Store {
+        rings::choose(&mut pipeline);
+    }
+    trace.step("plan", &pipeline);
+    Ok(pipeline)
+}
+
+/// Makes the source graph legal, and gives each of its stages a function.
+fn convert(
+    program: &Program,
+    formats: &[Format],
+    target: Target,
+    trace: &mut Trace,
+) -> Result<Drafts> {
+    let mut transformer = Transformer::new(program)?;
+    transformer.convert_input_output();
+    // Lookups make tuples of their own, so they go before the split.
+    transformer.convert_texture_lookups();
+    let unsplit = Ports::of(transformer.graph(), SizeClasses::new(program.graph()?)?);
+    let splits = transformer.split_tuples(target.max_tuple)?;
+    let legal = transformer.finish();
+    let graph = legal.graph()?;
+    check_legal(graph, target.max_tuple)?;
+    trace.step("transform", graph);
+
+    let places = Buffers::new(graph, &unsplit, &splits, formats)?;
+    let mut passes: Vec<Draft> = places
+        .clear_owners()
+        .map(|(function, size)| Draft { function, size: Area::Whole(size) })
+        .collect();
+    for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
+        let scatters = stage == graph.main() && graph.scatter_targets().next().is_some();
+        for phase in scatters.then_some(Phase::Claim).into_iter().chain([Phase::Write]) {
+            let size = Area::Whole(places.root(Extent::Stage(stage))?);
+            passes.push(Draft { function: ssa::from_stage(graph, stage, &places, phase)?, size });
+        }
+    }
+    Ok(Drafts { buffers: places.into_buffers(), passes })
+}

@@ -1,0 +1,133 @@
+//! However stages are kept, the bits are the same.
+
+use shpix::prelude::*;
+use shpix::{Emit, Fusion, Tuning};
+
+use crate::harness::*;
+
+pixel_program! {
+    fn cross(src: Texture<f32>, #[host] wrap: Wrap) -> f32 {
+        let src = src.wrap(wrap);
+        (src.offset(-1, -1) + src.offset(1, 0) + src.offset(0, 1) + src.offset(-1, 1)) * 0.26
+    }
+
+    fn chain(src: Texture<f32>, #[host] length: usize, #[host] wrap: Wrap) -> f32 {
+        cross((1..length).fold(src, |src, _| stage(|| cross(src, wrap))), wrap)
+    }
+
+    /// One stage is read by two, which run at different rows.
+    fn diamond(src: Texture<f32>) -> f32 {
+        let shared = stage(|| (src.offset(0, 0) * src.offset(1, 2)).sqrt());
+        let blurred = stage(|| cross(shared, Wrap::Mirror) + shared.offset(0, -4));
+        shared.offset(3, 0) - cross(blurred, Wrap::Clamp) + blurred.offset(0, 5)
+    }
+
+    fn pyramid(src: Texture<f32>) -> f32 {
+        let halve = |fine: Texture<f32>| {
+            stage_sized((fine.size() + 1) / 2, || (fine.fetch(coord() * 2) + fine.fetch(coord() * 2 + 1)) * 0.5)
+        };
+        let half = halve(stage(|| cross(src, Wrap::Clamp)));
+        let quarter = halve(half);
+        quarter.sample(uv()) + half.fetch(coord() / 2)
+    }
+
+    fn warp(src: Texture<f32>) -> f32 {
+        let ramp = stage(|| src.offset(0, 0) + uv().y);
+        ramp.fetch(ivec2(coord().x, (src.offset(0, 0) * 9.0) as i32))
+    }
+
+    fn pointwise(src: Texture<f32>) -> f32 {
+        let doubled = stage(|| src.offset(0, 0) * 2.0);
+        let unread = stage(|| cross(src, Wrap::Repeat).exp());
+        let pair = stage(|| (doubled.offset(0, 0) + 1.0, unread.offset(1, 1)));
+        pair.wrap(Wrap::Repeat).offset(2, 1).0
+    }
+}
+
+fn plan(program: &Program, fusion: Fusion) -> Vec<String> {
+    let picture = Picture::<f32>::noise(8, 8, 1, 1);
+    let kernel = Device::cpu().tuned(Tuning { fusion, ..Tuning::default() }).load(program).unwrap();
+    let plan = kernel.bind("src", &picture).emit(Emit::Plan, &mut picture.clone()).unwrap();
+    let stages = plan.lines().filter(|line| !line.ends_with("once for each column"));
+    stages
+        .filter_map(|line| Some(line.strip_prefix("pass ")?.split_once(", ")?.1.to_string()))
+        .collect()
+}
+
+#[test]
+fn every_choice_gives_the_same_bits() {
+    let wraps = [Wrap::Clamp, Wrap::Mirror, Wrap::Repeat].map(|wrap| chain::program(4, wrap));
+    for program in wraps.into_iter().chain([
+        diamond::program(),
+        pyramid::program(),
+        warp::program(),
+        pointwise::program(),
+    ]) {
+        let forced = |fusion| {
+            compiled_devices()
+                .into_iter()
+                .map(move |device| device.tuned(Tuning { fusion, ..Tuning::default() }))
+        };
+        let kernels = Everywhere::on(
+            [Fusion::Auto, Fusion::Inline, Fusion::Rings, Fusion::Store]
+                .into_iter()
+                .flat_map(forced)
+                .collect(),
+            &program,
+        );
+        for (width, height) in [(1, 1), (3, 2), (64, 9), (65, 17), (131, 30), (5, 41)] {
+            kernels.run(
+                &[("src", (&Picture::<u8>::noise(width, height, 1, 1)).into())],
+                &Picture::<f32>::noise(width, height, 1, 2),
+            );
+        }
+    }
+}
+
+#[test]
+fn rings_agree_with_whole_stages_across_threads() {
+    let src = Picture::<f32>::noise(1000, 900, 1, 1);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+    for program in [chain::program(20, Wrap::Mirror), diamond::program(), pyramid::program()] {
+        let [rings, whole] = [Fusion::Rings, Fusion::Store].map(|fusion| {
+            let (kernel, mut out) = (
+                Device::cpu().tuned(Tuning { fusion, ..Tuning::default() }).load(&program).unwrap(),
+                src.clone(),
+            );
+            pool.install(|| kernel.bind("src", &src).run(&mut out)).unwrap();
+            out
+        });
+        assert_same(&rings.samples, &whole.samples, "rings");
+    }
+}
+
+#[test]
+fn the_planner_chooses_by_footprint_and_cost() {
+    let (ring, whole) = (
+        |rows, root| format!("in a ring of {rows} rows for pass {root}"),
+        || "stored whole".to_string(),
+    );
+    assert_eq!(plan(&pointwise::program(), Fusion::Auto), [whole()]);
+    assert_eq!(
+        plan(&chain::program(3, Wrap::Clamp), Fusion::Auto),
+        [ring(3, 2), ring(3, 2), whole()]
+    );
+    assert_eq!(plan(&chain::program(2, Wrap::Repeat), Fusion::Auto), [whole(), whole()]);
+    assert_eq!(plan(&diamond::program(), Fusion::Auto), [ring(12, 2), ring(7, 2), whole()]);
+    assert_eq!(plan(&warp::program(), Fusion::Auto), [whole(), whole()]);
+    assert_eq!(plan(&diamond::program(), Fusion::Inline), [whole()]);
+    assert_eq!(plan(&diamond::program(), Fusion::Store), [whole(), whole(), whole()]);
+}
+
+#[test]
+fn twenty_chained_stencils_do_not_blow_up() {
+    let program = chain::program(20, Wrap::Clamp);
+    assert_eq!(
+        plan(&program, Fusion::Auto)
+            .iter()
+            .filter(|pass| pass.starts_with("in a ring of 3 rows"))
+            .count(),
+        19
+    );
+    assert!((2..20).contains(&plan(&program, Fusion::Inline).len()));
+}
