@@ -9,7 +9,7 @@ use shbackends::{Backend, Executable, Form};
 use shcore::bind::{Arguments, Bindings, Interface};
 
 use crate::debug::Watch;
-use crate::{Bindable, Device, Error, Outputs, Program, Result};
+use crate::{Bindable, Device, Error, ImageMut, Outputs, Program, Result, Sample};
 
 /// The most sets of formats that a kernel keeps code for.
 const KEPT_VARIANTS: usize = 32;
@@ -146,6 +146,18 @@ impl<'a> Call<'a> {
             watch.report(&bindings)?;
         }
         kernel.execute(bindings)
+    }
+
+    /// Runs a program with one output over a row of `pixels`, and returns their samples, unscaled.
+    ///
+    /// This brings a reduction (1 pixel) or a histogram (one for each bin) back to the host.
+    pub fn read<T: Sample>(self, pixels: usize) -> Result<Vec<T>> {
+        let graph = self.kernel.interface.graph();
+        let channels = graph.outputs.first().map_or(1, |port| graph.port_type(port).len);
+        let mut samples = bytemuck::allocation::try_zeroed_vec(pixels.saturating_mul(channels))
+            .map_err(|()| Error::Device(format!("out of memory: {pixels} pixels are too many")))?;
+        self.run(ImageMut::new(&mut samples, pixels, 1, channels).raw())?;
+        Ok(samples)
     }
 
     /// Shows the kernel that [`run`](Self::run) would use, and runs nothing.

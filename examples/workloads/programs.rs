@@ -40,6 +40,7 @@ pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String>
         "sobel" => (sobel::program(), Raw, bytes(1), 1.0),
         "rotate" => (rotate::program(17.0), Raw, bytes(4), 1.0),
         "mandelbrot" => (mandelbrot::program(), Raw, bytes(1), 0.0),
+        "equalize" => (equalize::program(), Raw, bytes(1), 1.0),
         _ => return Err(format!("there is no workload `{name}`")),
     };
     Ok(Workload { program, storage, output, tolerance })
@@ -205,6 +206,14 @@ pixel_program! {
         let size = size().as_vec2();
         let d = coord().as_vec2() + 0.5 - size * 0.5;
         image.sample(vec2(d.x * cos + d.y * sin, d.y * cos - d.x * sin) * size.recip() + 0.5)
+    }
+
+    fn equalize(image: Texture<u8>) -> u8 {
+        let cdf = prefix_sum(histogram(image, 256));
+        let base = reduce(cdf.as_2d(), |a, b| if a == 0 || (b != 0 && b < a) { b } else { a }) as f32;
+        let range = (cdf.fetch(255) as f32 - base).max(1.0);
+        let curve = stage_1d(256, |value| (255.0 * (cdf.fetch(value) as f32 - base) / range).round() as u8);
+        curve.fetch(image.offset(0, 0) as i32)
     }
 
     fn mandelbrot() -> u8 {

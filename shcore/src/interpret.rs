@@ -128,11 +128,22 @@ impl<'a> World<'a> {
         world.watch = watch;
         for &stage in &graph.order {
             if stage != graph.main() && graph.stages[stage].extent != Extent::Once {
-                let pixels = Machine::new(&world, stage)?.all_pixels()?;
+                let mut machine = Machine::new(&world, stage)?;
+                let (pixels, counted) = (machine.all_pixels()?, machine.counted);
                 world.computed.insert(stage, pixels);
+                counted.into_iter().for_each(|(texture, bin)| world.count(texture, bin));
             }
         }
         Ok(world)
+    }
+
+    /// Adds 1 to a texel of a stage that has run.
+    fn count(&mut self, texture: TextureId, bin: usize) {
+        if let Some((stage, channel)) = self.graph.textures[texture].source
+            && let Some(texel) = &mut self.computed[stage][bin]
+        {
+            texel[channel] = Evaluator::value(Evaluator::term(texel[channel]) + 1);
+        }
     }
 
     fn size(&self, extent: Extent) -> Result<[usize; 2]> {
@@ -199,6 +210,8 @@ struct Machine<'a> {
     memory: Vec<Constant>,
     /// What has been scattered, in order: the output's position, the place and the channels.
     scattered: Vec<(usize, [usize; 2], Values)>,
+    /// The texels that have been counted, once for each time.
+    counted: Vec<(TextureId, usize)>,
 }
 
 impl<'a> Machine<'a> {
@@ -237,6 +250,7 @@ impl<'a> Machine<'a> {
             initial,
             memory,
             scattered: Vec::new(),
+            counted: Vec::new(),
         })
     }
 
@@ -298,6 +312,11 @@ impl<'a> Machine<'a> {
                 if let Some((_, print)) = self.world.watch.filter(|watch| watch.0 == pixel) {
                     print(message.fill(self.components(operands)));
                 }
+            }
+            &Effect::Count(target) => {
+                let [bins, _] = self.world.size(Extent::Texture(target))?;
+                let bin = usize::try_from(self.get(&operands[0], 0).as_int()).ok();
+                self.counted.extend(bin.filter(|&bin| bin < bins).map(|bin| (target, bin)));
             }
             &Effect::Scatter(target) => {
                 let size = self.world.size(Extent::Texture(target))?;

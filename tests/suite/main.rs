@@ -15,6 +15,7 @@ mod matrices;
 mod narrowing;
 mod operations;
 mod random;
+mod reductions;
 mod resources;
 mod scatter;
 mod sh_vectors;

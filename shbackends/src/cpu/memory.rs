@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use shcore::Result;
-use shcore::plan::{Home, Pipeline};
+use shcore::plan::{Home, Pass, Pipeline};
 use shcore::sampling::Wrap;
 
 use super::kernel::Kernel;
@@ -26,10 +26,13 @@ impl Margins {
     /// The margins of every buffer. Tells each kernel which of its streams they serve.
     pub fn plan(pipeline: &Pipeline, kernels: &mut [Kernel]) -> Vec<Self> {
         let mut all = vec![Self::default(); pipeline.buffers.len()];
+        // Counting changes a row after its margins were filled.
+        let counted: Vec<usize> = pipeline.passes.iter().flat_map(Pass::counted).collect();
         for (pass, kernel) in pipeline.passes.iter().zip(kernels) {
             let served = kernel.streams.iter().map(|stream| {
                 let (buffer, margins) = (&pipeline.buffers[stream.buffer], &mut all[stream.buffer]);
                 let in_step = buffer.home == Home::Scratch
+                    && !counted.contains(&stream.buffer)
                     && buffer.size.has_width_of(pass.size())
                     && (stream.scale, stream.shift) == (1, 0);
                 let (left, right) = (-stream.extent.start, stream.reach);

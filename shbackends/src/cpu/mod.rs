@@ -1,5 +1,6 @@
 //! Vectorised, threaded code for the processor that this process runs on.
 
+mod counts;
 mod edges;
 mod kernel;
 mod memory;

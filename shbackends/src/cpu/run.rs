@@ -1,14 +1,15 @@
 //! Runs compiled passes over the caller's images.
 
 use shcore::bind::Bindings;
-use shcore::plan::{Home, Pipeline};
+use shcore::plan::{Home, Pass, Pipeline};
 use shcore::{Error, Result};
 use smallvec::SmallVec;
 
+use super::counts::Counts;
 use super::edges::{Cuts, wrapped_runs};
 use super::kernel::Kernel;
 use super::memory::{Block, Margins, Pool};
-use super::threads;
+use super::threads::{self, Strips};
 use super::worker::{Fill, Job, RingSource, Worker, copy};
 use crate::jit::Library;
 use crate::slots::Rows;
@@ -25,6 +26,8 @@ pub struct Compiled {
     margins: Vec<Margins>,
     /// For each buffer, the pass that stores it.
     producers: Vec<Option<usize>>,
+    /// For each pass, the buffers in which it counts.
+    counted: Vec<Vec<usize>>,
     pool: Pool,
     /// Holds the kernels' code.
     _library: Library,
@@ -63,8 +66,9 @@ impl Executable for Compiled {
         for root in (0..passes.len()).filter(|&pass| passes[pass].ring().is_none()) {
             let serves = |&pass: &usize| passes[pass].ring().map_or(pass, |ring| ring.root) == root;
             let group: SmallVec<[usize; 4]> = (0..=root).filter(serves).collect();
-            let jobs: Vec<Job<'_>> =
-                group.iter().map(|&pass| self.job(pass, &group, &rows, bindings)).collect();
+            let jobs = |rows: &[Rows]| -> Vec<Job<'_>> {
+                group.iter().map(|&pass| self.job(pass, &group, rows, bindings)).collect()
+            };
             let [_, height] = passes[root].size().of(bindings.sizes());
             let work = |&pass: &usize| {
                 let ([width, rows], kernel) =
@@ -77,14 +81,21 @@ impl Executable for Compiled {
                 .map(|ring| ring.halo)
                 .max()
                 .unwrap_or(0);
-            threads::share(height, group.iter().map(work).sum(), halo, |strips| {
-                let mut worker = Worker::new(&jobs, &self.pool)?;
-                // SAFETY: the jobs describe live buffers of the formats that the kernels were
-                // compiled for, and each row is handed to one thread.
-                let ended = std::iter::from_fn(|| strips.take())
-                    .flatten()
-                    .all(|y| unsafe { worker.row(y) });
-                if ended { Ok(()) } else { Err(Error::IterationLimit(bindings.iteration_limit())) }
+            let (work, limit) = (group.iter().map(work).sum(), bindings.iteration_limit());
+            if self.counted[root].is_empty() {
+                let jobs = jobs(&rows);
+                threads::share(height, work, halo, |strips| self.work(&jobs, strips, limit))?;
+                continue;
+            }
+            threads::share(height, work, halo, |strips| {
+                let (mut rows, mut tables) = (rows.clone(), Vec::new());
+                for &buffer in &self.counted[root] {
+                    rows[buffer] = tables.push_mut(Counts::new(rows[buffer], &self.pool)?).rows();
+                }
+                self.work(&jobs(&rows), strips, limit)?;
+                // SAFETY: a histogram is scratch that is stored whole, and this pass does not read it.
+                tables.into_iter().for_each(|table| unsafe { table.merge() });
+                Ok(())
             })?;
         }
         Ok(())
@@ -106,6 +117,7 @@ impl Compiled {
         let margins = Margins::plan(&pipeline, &mut kernels);
         Self {
             signature,
+            counted: pipeline.passes.iter().map(Pass::counted).collect(),
             pipeline,
             wide_offsets,
             kernels,
@@ -114,6 +126,16 @@ impl Compiled {
             pool: Pool::default(),
             _library: library,
         }
+    }
+
+    /// Computes rows of the last of `jobs` on this thread, until none is left.
+    fn work(&self, jobs: &[Job<'_>], strips: &Strips, iteration_limit: u32) -> Result<()> {
+        let mut worker = Worker::new(jobs, &self.pool)?;
+        // SAFETY: the jobs describe live buffers of the formats that the kernels were compiled
+        // for, and each row is handed to one thread.
+        let ended =
+            std::iter::from_fn(|| strips.take()).flatten().all(|y| unsafe { worker.row(y) });
+        if ended { Ok(()) } else { Err(Error::IterationLimit(iteration_limit)) }
     }
 
     /// The pass that keeps `buffer` in a ring.

@@ -127,6 +127,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
             match instruction.node {
                 Node::Coord(Axis::X) => _ = self.values.insert(value, columns),
                 Node::Store(channel) => stores.push((channel, instruction.args[0])),
+                Node::Count(channel) => {
+                    self.count(channel.buffer, self.values[instruction.args[0]])
+                }
                 Node::Scatter(channel) | Node::Claim(channel) => self.scatter(channel, instruction),
                 node if node.is_pure() || node == Node::Phi => {
                     let term = self.compute(value, instruction, Some(memory));

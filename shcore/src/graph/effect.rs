@@ -11,6 +11,9 @@ use crate::scalar::{Constant, Scalar};
 pub enum Effect {
     /// Writes a pixel of an output: the operands are its `i32` column and row, then its channels.
     Scatter(TextureId),
+    /// Adds 1 to the texel at an `i32` index, unless that is outside. The texture is one row of
+    /// `u32`s that an earlier stage made, and only later stages read it.
+    Count(TextureId),
     /// Prints a line, if this is the pixel that is being debugged.
     Print(Arc<Message>),
 }

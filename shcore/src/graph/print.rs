@@ -111,6 +111,9 @@ impl<'a> Printer<'a> {
             Statement::Effect { effect: Effect::Scatter(target), .. } => {
                 format!("scatter {} at {operands}", self.texture(*target))
             }
+            Statement::Effect { effect: Effect::Count(target), .. } => {
+                format!("count {} at {operands}", self.texture(*target))
+            }
             Statement::Effect { effect: Effect::Print(_), .. } => format!("debug {operands}"),
         }
     }

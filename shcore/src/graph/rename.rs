@@ -33,7 +33,10 @@ impl Graph {
                 if let Statement::Assign {
                     action: Action::Lookup(Lookup { texture, .. }), ..
                 }
-                | Statement::Effect { effect: Effect::Scatter(texture), .. } = statement
+                | Statement::Effect {
+                    effect: Effect::Scatter(texture) | Effect::Count(texture),
+                    ..
+                } = statement
                 {
                     *texture = textures[*texture];
                 }

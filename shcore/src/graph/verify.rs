@@ -6,6 +6,7 @@
 //! - Operand types and widths are those that the action takes.
 //! - Regions nest, every `If` has one `Else`, and a condition is one `bool`.
 //! - Only the last stage discards or scatters, and a stage of extent `Once` reads no pixel.
+//! - A texture that is counted in is the one `u32` of an earlier stage, read only by later ones.
 //! - Inputs, outputs, uniforms and bound textures are exactly those that the ports list.
 
 use std::collections::HashSet;
@@ -141,6 +142,21 @@ impl<'a> Verifier<'a> {
         let graph = self.graph;
         let fits = match effect {
             Effect::Print(message) => message.holes.len() == operands.len(),
+            Effect::Count(target) => {
+                let Texture { ty, source } = *self.texture(*target)?;
+                let (maker, _) = source.ok_or("a bound image is counted in")?;
+                let reads_it = |lookup: &Lookup| {
+                    let source = graph.textures.get(lookup.texture).and_then(|read| read.source);
+                    source.is_some_and(|source| source.0 == maker)
+                };
+                let so_far = self.earlier.iter().chain([&stage]);
+                let mut lookups =
+                    so_far.flat_map(|&id| &graph.stages[id].body).filter_map(Statement::lookup);
+                ensure(!lookups.any(reads_it), "a texture is read before it is counted in")?;
+                ensure(graph.stages[stage].extent != Extent::Once, "a size counts")?;
+                ty == Type { scalar: Scalar::U32, len: 1 }
+                    && operands.iter().map(|operand| graph.scalar(operand)).eq([Scalar::I32])
+            }
             Effect::Scatter(target) => {
                 ensure(stage == graph.main(), "a texture's stage scatters")?;
                 ensure(graph.scatter_targets().any(|id| id == *target), "a scatter has no port")?;

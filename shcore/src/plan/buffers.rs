@@ -248,6 +248,12 @@ impl Places for Buffers<'_> {
         )
     }
 
+    fn count<'w>(&self, writer: &'w Writer, target: TextureId, bin: Term<'w>) {
+        if let Place::Stored(channel, None) = self.places[&(Slot::Texture(target), 0)] {
+            writer.push(Node::Count(channel), Scalar::Bool, &[bin]);
+        }
+    }
+
     fn scatter<'w>(
         &self,
         writer: &'w Writer,

@@ -43,8 +43,7 @@ impl Drafts {
         let mut needed: Vec<bool> =
             self.buffers.iter().map(|buffer| buffer.home != Home::Scratch).collect();
         for pass in self.passes.iter_mut().rev() {
-            let is_dead =
-                |node: Node| matches!(node, Node::Store(channel) if !needed[channel.buffer]);
+            let is_dead = |node: Node| matches!(node, Node::Store(channel) | Node::Count(channel) if !needed[channel.buffer]);
             let dead: Vec<Value> = pass
                 .function
                 .iter()

@@ -160,6 +160,11 @@ impl Pass {
         self.buffers(Node::scattered)
     }
 
+    /// Those of [`scattered`](Self::scattered) in which it counts.
+    pub fn counted(&self) -> Vec<usize> {
+        self.buffers(|node| node.scattered().filter(|_| matches!(node, Node::Count(_))))
+    }
+
     /// The buffers that it reads, in order.
     pub fn read(&self) -> Vec<usize> {
         self.buffers(

@@ -40,6 +40,9 @@ pub(crate) trait Places {
         discarded: Option<Term<'w>>,
     );
 
+    /// Adds 1 to a texel of a stage's texture.
+    fn count<'w>(&self, writer: &'w Writer, target: TextureId, bin: Term<'w>);
+
     /// Does one phase of writing `channels` to a place in an output.
     fn scatter<'w>(
         &self,
@@ -172,13 +175,16 @@ impl Converter<'_> {
                 Statement::Assign { dest, action, operands } => {
                     self.assign(dest, action, operands)?
                 }
-                Statement::Effect { effect, operands } => {
-                    if let (Effect::Scatter(target), Some((phase, discarded))) =
-                        (effect, scattering)
-                    {
-                        self.scatter(phase, *target, operands, discarded);
+                Statement::Effect { effect, operands } => match (effect, scattering) {
+                    (&Effect::Scatter(target), Some((phase, discarded))) => {
+                        self.scatter(phase, target, operands, discarded)
                     }
-                }
+                    (&Effect::Count(target), Some((Phase::Write, _))) => {
+                        let bin = self.writer.term(self.get(&operands[0], 0));
+                        self.places.count(&self.writer, target, bin);
+                    }
+                    _ => {}
+                },
                 Statement::Discard => {
                     let yes = self.writer.function().constant(Constant::bool(true));
                     self.set(Cell::default(), yes);

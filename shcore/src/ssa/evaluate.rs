@@ -68,7 +68,7 @@ pub fn evaluate(
                 nexts.drain(..).for_each(|(carry, next)| set(carry, next));
             }
             Node::Repeat { .. } => nexts.clear(),
-            Node::Carry | Node::Exit | Node::Store(_) => set(value, args[0]),
+            Node::Carry | Node::Exit | Node::Store(_) | Node::Count(_) => set(value, args[0]),
             Node::Scatter(_) | Node::Claim(_) => set(value, args[2]),
             node => set(
                 value,

@@ -98,6 +98,9 @@ pub enum Node {
     Scatter(Channel),
     /// Raises the `u64` sample at `(x, y)` to its third operand, atomically, unless that is outside.
     Claim(Channel),
+    /// Adds 1 to the `u32` in row 0 at the column in its operand, unless that is outside. Only later
+    /// passes see the sum.
+    Count(Channel),
     /// Opens the region that runs if its operand is true.
     If,
     /// Opens the other region.
@@ -143,13 +146,15 @@ impl Node {
 
     /// Whether it writes memory, and so runs exactly where and when it stands.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Store(_) | Self::Scatter(_) | Self::Claim(_))
+        matches!(self, Self::Store(_) | Self::Scatter(_) | Self::Claim(_) | Self::Count(_))
     }
 
     /// The buffer in which it writes a place of its choosing.
     pub fn scattered(self) -> Option<usize> {
         match self {
-            Self::Scatter(channel) | Self::Claim(channel) => Some(channel.buffer),
+            Self::Scatter(channel) | Self::Claim(channel) | Self::Count(channel) => {
+                Some(channel.buffer)
+            }
             _ => None,
         }
     }
@@ -164,7 +169,7 @@ impl Node {
         match self {
             Self::Op(Op::Div | Op::Rem | Op::Sqrt) => 5,
             Self::Op(op) if op.is_library() => 25,
-            Self::Scatter(_) | Self::Claim(_) => 40,
+            Self::Scatter(_) | Self::Claim(_) | Self::Count(_) => 40,
             Self::Fetch(..) | Self::Table(_) | Self::If | Self::Loop => 3,
             Self::Op(_) | Self::Phi | Self::Exit | Self::Store(_) => 1,
             _ => 0,

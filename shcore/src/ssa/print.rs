@@ -53,6 +53,7 @@ fn name(node: Node) -> String {
         }
         Node::Store(Channel { buffer, index }) => format!("store b{buffer}[{index}]"),
         Node::Scatter(Channel { buffer, index }) => format!("scatter b{buffer}[{index}]"),
+        Node::Count(Channel { buffer, index }) => format!("count b{buffer}[{index}]"),
         Node::Claim(Channel { buffer, index }) => format!("claim b{buffer}[{index}]"),
         Node::Table(table) => format!("table{table}"),
         Node::Repeat { .. } => "repeat if".into(),

@@ -86,6 +86,7 @@ impl Verifier<'_> {
             }
             Node::Store(_) => args.len() == 1 && self.open.is_empty(),
             Node::Scatter(_) => matches!(types[..], [I32, I32, _]),
+            Node::Count(_) => types == [I32],
             Node::Claim(_) => types == [I32, I32, U64],
             Node::If | Node::Repeat { .. } => types == [Bool],
             Node::Phi => {

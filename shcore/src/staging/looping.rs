@@ -3,7 +3,7 @@
 use super::left_early;
 use super::slot::{Follows, Kind, Slot, Snapshot, slot};
 use crate::graph::Operand;
-use crate::lang::{Arg, IntElement, IntoPixel, Number, Numeric, Val, Vector};
+use crate::lang::{Arg, IntElement, IntoPixel, Number, Numeric, Pixel, Val, Vector};
 use crate::record::{self, Handle};
 use crate::scalar::Constant;
 
@@ -63,6 +63,26 @@ impl Drop for Loop {
             left_early();
         }
     }
+}
+
+/// Records `while more(state) { state = step(state) }`, for the library's own loops.
+pub(crate) fn repeat_while<P: Pixel>(
+    mut state: P,
+    more: impl Fn(P) -> Val<bool>,
+    step: impl FnOnce(P) -> P,
+) -> P {
+    fn slots<P: Pixel>(state: &mut P) -> Vec<Slot<'_>> {
+        vec![slot(&Kind::<Follows>::UNDECIDED, state, "the state")]
+    }
+    if record::with(|_| ()).is_none() {
+        return state;
+    }
+    let enter = more(state);
+    let open = Loop::open(slots(&mut state), Some(enter));
+    state = step(state);
+    let again = more(state);
+    open.close(slots(&mut state), Some(again));
+    state
 }
 
 /// A range written in place, with its `rev` and `step_by`.

@@ -30,6 +30,7 @@ pub use compare::{Equality, Order};
 pub use convert::{Coerce, FromBits, Staged, coerce, lift, number};
 pub use join::either;
 pub use label::{Label, before_iterator_effect, gives_up};
+pub(crate) use looping::repeat_while;
 pub use looping::{Counter, Loop};
 pub use pattern::Scrutinee;
 pub use requirements::{Input, check_field};

@@ -1,6 +1,7 @@
 //! Images that a program reads at any position, and the stages that compute them.
 
 mod grid;
+mod reduce;
 mod scatter;
 mod shapes;
 
@@ -12,8 +13,9 @@ use crate::graph::{
 use crate::record::{self, Handle, Run};
 use crate::sampling::{Filter, Wrap};
 
+pub use reduce::*;
 pub use scatter::Scatter;
-pub use shapes::{Mipmap, Texture1D, Texture3D, TextureCube};
+pub use shapes::{Mipmap, Texture1D, Texture3D, TextureCube, stage_1d};
 
 /// An image of `P`s that can be read at any position: a bound one, or the result of a [`stage`].
 ///
@@ -112,8 +114,11 @@ impl<P: Pixel> Texture<P> {
 
     /// The width and height.
     pub fn size(self) -> IVec2 {
-        let extent = self.ids().first().map_or(Extent::Output, |&id| Extent::Texture(id));
-        IVec2::size_of(extent)
+        IVec2::size_of(self.extent())
+    }
+
+    fn extent(self) -> Extent {
+        self.ids().first().map_or(Extent::Output, |&id| Extent::Texture(id))
     }
 
     pub(crate) fn ids(self) -> Vec<TextureId> {

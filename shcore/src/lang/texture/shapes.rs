@@ -88,6 +88,19 @@ impl<P: Pixel> Texture1D<P> {
     pub fn size(self) -> Val<i32> {
         self.image.size().x
     }
+
+    /// The same texels as an image that is 1 pixel high.
+    pub fn as_2d(self) -> Texture<P> {
+        self.image
+    }
+}
+
+/// A [`stage`] of one row, each of whose `size` texels is computed from its index.
+pub fn stage_1d<T: IntoPixel>(
+    size: impl Arg<Val<i32>, i32>,
+    texel: impl FnOnce(Val<i32>) -> T,
+) -> Texture1D<T::Pixel> {
+    Texture1D { image: stage_sized(ivec2(size, 1), || texel(coord().x)) }
 }
 
 impl<P: Pixel> Texture3D<P> {
