@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use shbackends::Backend;
 use shbackends::cpu::{Cpu, Instructions};
 use shbackends::nvptx::Gpu;
 
-use crate::{Kernel, Program, Result, Tuning};
+use crate::{Error, Kernel, Program, Result, Tuning};
 
 /// Something that runs programs. Every device gives the same bits, and `Display` gives its name.
 #[derive(Clone)]
@@ -15,12 +16,14 @@ pub struct Device {
     /// `None` for the interpreter.
     pub(crate) backend: Option<Arc<dyn Backend>>,
     pub(crate) tuning: Tuning,
+    /// `None` for the pool of whoever runs a kernel.
+    pool: Option<Arc<ThreadPool>>,
     gpu: bool,
 }
 
 impl Device {
     fn new(backend: impl Backend + 'static, gpu: bool) -> Self {
-        Self { backend: Some(Arc::new(backend)), tuning: Tuning::default(), gpu }
+        Self { backend: Some(Arc::new(backend)), tuning: Tuning::default(), pool: None, gpu }
     }
 
     /// This machine's processor, with its widest vectors and the threads of the current rayon pool.
@@ -45,7 +48,7 @@ impl Device {
 
     /// The reference: it runs a program as it was written, one pixel at a time, and is slow.
     pub fn interpreter() -> Self {
-        Self { backend: None, tuning: Tuning::default(), gpu: false }
+        Self { backend: None, tuning: Tuning::default(), pool: None, gpu: false }
     }
 
     /// Runs a GPU's kernels on the host, one thread after another, to test them without a GPU.
@@ -56,6 +59,34 @@ impl Device {
     /// The same device with some of the compiler's choices overridden, for tests and measurements.
     pub fn tuned(self, tuning: Tuning) -> Self {
         Self { tuning, ..self }
+    }
+
+    /// The same device with a pool of `count` threads, which its clones and kernels share.
+    ///
+    /// Without one, a kernel runs in the rayon pool of its caller. Fails if `count` is 0, or if the
+    /// threads cannot be started.
+    pub fn with_threads(self, count: usize) -> Result<Self> {
+        if count == 0 {
+            return Err(Error::Device("a device needs at least 1 thread".into()));
+        }
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(count)
+            .thread_name(|index| format!("shpix-{index}"))
+            .build()
+            .map_err(|cause| Error::Device(format!("cannot start {count} threads: {cause}")))?;
+        Ok(Self { pool: Some(Arc::new(pool)), ..self })
+    }
+
+    /// The most CPU threads that a run started from this thread uses.
+    pub fn threads(&self) -> usize {
+        self.in_pool(rayon::current_num_threads)
+    }
+
+    pub(crate) fn in_pool<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
     }
 
     /// Whether this is a real GPU.

@@ -9,7 +9,7 @@ use shbackends::{Backend, Executable, Form};
 use shcore::bind::{Arguments, Bindings, Interface};
 
 use crate::debug::Watch;
-use crate::{Bindable, Device, Error, ImageMut, Outputs, Program, Result, Sample};
+use crate::{AsImageMut, Bindable, Device, Error, ImageMut, Outputs, Program, Result, Sample};
 
 /// The most sets of formats that a kernel keeps code for.
 const KEPT_VARIANTS: usize = 32;
@@ -49,10 +49,21 @@ impl Kernel {
         self.call().run(outputs)
     }
 
-    fn execute(&self, mut bindings: Bindings<'_>) -> Result<()> {
+    /// Runs a program of one input and one output on `image`; see [`Call::run_in_place`].
+    pub fn run_in_place(&self, image: &mut impl AsImageMut) -> Result<()> {
+        self.call().run_in_place(image)
+    }
+
+    fn execute(&self, mut bindings: Bindings<'_>, watch: Option<Watch<'_>>) -> Result<()> {
+        if let Some(watch) = watch {
+            watch.report(&bindings)?;
+        }
         match &self.device.backend {
             _ if bindings.is_empty() => Ok(()),
-            Some(backend) => self.variant(&**backend, &bindings)?.run(&mut bindings),
+            Some(backend) => {
+                let variant = self.variant(&**backend, &bindings)?;
+                self.device.in_pool(|| variant.run(&mut bindings))
+            }
             None => shcore::interpret::run(&mut bindings),
         }
     }
@@ -141,11 +152,16 @@ impl<'a> Call<'a> {
     /// If a binding is missing or wrong, nothing is written.
     pub fn run(mut self, outputs: impl Outputs<'a>) -> Result<()> {
         let (kernel, watch) = (self.kernel, self.watch.take());
-        let bindings = self.check(outputs)?;
-        if let Some(watch) = watch {
-            watch.report(&bindings)?;
-        }
-        kernel.execute(bindings)
+        kernel.execute(self.check(outputs)?, watch)
+    }
+
+    /// Runs with `image` as both the one input and the one output that have no image yet.
+    ///
+    /// It is an error, and nothing is written, if the program reads that input or a stage made from
+    /// it anywhere but at its own pixel.
+    pub fn run_in_place(self, image: &mut impl AsImageMut) -> Result<()> {
+        let Self { kernel, arguments, watch } = self;
+        kernel.execute(arguments?.check_in_place(image.as_image_mut())?, watch)
     }
 
     /// Runs a program with one output over a row of `pixels`, and returns their samples, unscaled.

@@ -66,6 +66,8 @@ mod guides {
     struct Images;
     #[doc = include_str!("../docs/language.md")]
     struct Language;
+    #[doc = include_str!("../docs/pipelines.md")]
+    struct Pipelines;
     #[doc = include_str!("../docs/tutorial.md")]
     struct Tutorial;
 }

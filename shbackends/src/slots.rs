@@ -16,8 +16,12 @@ impl Rows {
     pub fn bound(buffer: &Buffer, bindings: &mut Bindings<'_>) -> Option<Self> {
         let (start, layout, plane) = match buffer.home {
             Home::Input { port, plane } => {
-                let image = &bindings.inputs()[port];
-                (image.bytes().as_ptr().expose_provenance(), *image.layout(), plane)
+                // An image that is also written is reached only through its mutable borrow.
+                let start = match bindings.overwritten_by(port) {
+                    Some(output) => bindings.output_bytes(output).as_mut_ptr().expose_provenance(),
+                    None => bindings.input_bytes(port).as_ptr().expose_provenance(),
+                };
+                (start, *bindings.inputs()[port].layout(), plane)
             }
             Home::Output { port, plane } => (
                 bindings.output_bytes(port).as_mut_ptr().expose_provenance(),

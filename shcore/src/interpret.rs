@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::bind::{Bindings, Bound, Root, Sizes, Values};
+use crate::bind::{Bindings, Root, Sizes, Values};
 use crate::error::{Error, Result};
 use crate::graph::*;
 use crate::scalar::{Constant, Scalar};
+use crate::storage::Layout;
 use crate::term::{Evaluator, Term};
 
 /// Runs the program that `bindings` were checked against.
@@ -71,7 +72,7 @@ pub(crate) fn compute_size(
     sizes: &Sizes,
     limit: u32,
 ) -> Result<[i128; 2]> {
-    let world = World::new(graph, &[], uniforms, sizes, limit);
+    let world = World::new(graph, Vec::new(), uniforms, sizes, limit);
     let results = Machine::new(&world, stage)?.pixel([0, 0])?.unwrap_or_default();
     Ok([0, 1].map(|axis| results.get(axis).map_or(0, |side| side.as_int())))
 }
@@ -82,10 +83,13 @@ type Results = Option<Values>;
 /// The pixel that is being debugged, and where its lines go.
 type Watch<'a> = ([usize; 2], &'a dyn Fn(String));
 
+/// An input's bytes, and where its samples are in them.
+type Input<'a> = (&'a [u8], &'a Layout);
+
 /// What all stages share.
 struct World<'a> {
     graph: &'a Graph,
-    inputs: HashMap<Slot, &'a Bound<&'a [u8]>>,
+    inputs: HashMap<Slot, Input<'a>>,
     uniforms: HashMap<Slot, &'a Values>,
     sizes: &'a Sizes,
     iteration_limit: u32,
@@ -96,7 +100,7 @@ struct World<'a> {
 impl<'a> World<'a> {
     fn new(
         graph: &'a Graph,
-        inputs: &'a [Bound<&'a [u8]>],
+        inputs: Vec<Input<'a>>,
         uniforms: &'a [Values],
         sizes: &'a Sizes,
         iteration_limit: u32,
@@ -118,9 +122,10 @@ impl<'a> World<'a> {
     /// The world in which every stage but the last has run.
     fn before_main(bindings: &'a Bindings<'_>, watch: Option<Watch<'a>>) -> Result<Self> {
         let graph = bindings.interface().graph();
+        let input = |port| (bindings.input_bytes(port), bindings.inputs()[port].layout());
         let mut world = Self::new(
             graph,
-            bindings.inputs(),
+            (0..graph.inputs.len()).map(input).collect(),
             bindings.uniforms(),
             bindings.sizes(),
             bindings.iteration_limit(),
@@ -189,9 +194,8 @@ impl<'a> World<'a> {
     }
 }
 
-fn read(image: &Bound<&[u8]>, [x, y]: [usize; 2], channel: usize, to: Scalar) -> Constant {
-    let layout = image.layout();
-    let sample = Evaluator::term(layout.read(image.bytes(), [x, y], channel));
+fn read((bytes, layout): Input<'_>, [x, y]: [usize; 2], channel: usize, to: Scalar) -> Constant {
+    let sample = Evaluator::term(layout.read(bytes, [x, y], channel));
     Evaluator::value(layout.format.decode(sample, to))
 }
 

@@ -1,10 +1,13 @@
 //! Matches the caller's images and values to a program's ports, and checks them.
 
 mod classes;
+mod in_place;
 pub(crate) mod names;
 mod shapes;
 mod sizes;
 pub(crate) mod uniform;
+
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
@@ -35,12 +38,16 @@ pub enum Argument<'a> {
 pub struct Interface {
     program: Program,
     rules: sizes::Rules,
+    /// For each input, whether it may share an output's image.
+    pointwise: Vec<OnceLock<bool>>,
 }
 
 impl Interface {
     /// Fails if the program could not be built.
     pub fn new(program: &Program) -> Result<Self> {
-        Ok(Self { program: program.clone(), rules: sizes::Rules::new(program.graph()?)? })
+        let graph = program.graph()?;
+        let pointwise = vec![OnceLock::new(); graph.inputs.len()];
+        Ok(Self { program: program.clone(), rules: sizes::Rules::new(graph)?, pointwise })
     }
 
     /// The program.
@@ -61,6 +68,7 @@ impl Interface {
             inputs: graph.inputs.iter().map(|_| None).collect(),
             outputs: graph.outputs.iter().map(|_| None).collect(),
             uniforms: graph.uniforms.iter().map(|_| None).collect(),
+            in_place: None,
             iteration_limit: DEFAULT_ITERATION_LIMIT,
         }
     }
@@ -69,12 +77,20 @@ impl Interface {
 /// The values of one uniform.
 pub type Values = SmallVec<[Constant; 4]>;
 
+/// The positions of an input and an output that share the output's image.
+#[derive(Clone, Copy)]
+struct InPlace {
+    input: usize,
+    output: usize,
+}
+
 /// What has been bound so far.
 pub struct Arguments<'a> {
     interface: &'a Interface,
     inputs: Vec<Option<Image<'a>>>,
     outputs: Vec<Option<ImageMut<'a>>>,
     uniforms: Vec<Option<Values>>,
+    in_place: Option<InPlace>,
     /// See [`DEFAULT_ITERATION_LIMIT`].
     pub iteration_limit: u32,
 }
@@ -113,13 +129,57 @@ impl<'a> Arguments<'a> {
         Ok(())
     }
 
+    /// Binds `image` to the one input and the one output that have none yet, and then [checks](Self::check).
+    pub fn check_in_place(mut self, image: ImageMut<'a>) -> Result<Bindings<'a>> {
+        let graph = self.interface.graph();
+        let (Some(input), Some(output)) = (only_free(&self.inputs), only_free(&self.outputs))
+        else {
+            return Err(Error::Binding(format!(
+                "to run in place, bind every image but one input and one output; {}",
+                names::describe(graph)
+            )));
+        };
+        if graph.outputs[output].texture().is_some() {
+            let name = names::shortest(graph, &graph.outputs[output]);
+            return Err(Error::Binding(format!(
+                "`{name}` is scattered into, so it cannot be written in place"
+            )));
+        }
+        if !self.interface.pointwise[input].get_or_init(|| in_place::is_pointwise(graph, input)) {
+            return Err(Error::Binding(format!(
+                "the program cannot run in place, because a pixel's result may depend on other pixels of `{}`; give it another image to write",
+                names::shortest(graph, &graph.inputs[input])
+            )));
+        }
+        (self.outputs[output], self.in_place) = (Some(image), Some(InPlace { input, output }));
+        self.check()
+    }
+
     /// Checks that everything is bound, and that all types and sizes fit.
     pub fn check(self) -> Result<Bindings<'a>> {
         let graph = self.interface.graph();
         let is_chain = |&port: &usize| self.inputs[port].is_some_and(|image| image.is_mip_chain);
         let chains: Vec<usize> = (0..self.inputs.len()).filter(is_chain).collect();
-        let inputs = check_images(graph, &graph.inputs, self.inputs, "input")?;
-        let outputs = check_images(graph, &graph.outputs, self.outputs, "output")?;
+        let input = |(position, (port, view))| match self.in_place {
+            // It gets no bytes, since they are borrowed mutably.
+            Some(InPlace { input, output }) if input == position => {
+                let view = self.outputs[output]
+                    .as_ref()
+                    .ok_or_else(|| names::missing(graph, port, "input"))?;
+                let layout = check_layout(graph, port, view, "input")?;
+                Ok(Bound { bytes: &[][..], layout, packed: None })
+            }
+            _ => check_image(graph, port, view, "input"),
+        };
+        let inputs = graph.inputs.iter().zip(self.inputs).enumerate().map(input);
+        let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let output = |(port, view)| check_image(graph, port, view, "output");
+        let outputs =
+            graph.outputs.iter().zip(self.outputs).map(output).collect::<Result<Vec<_>>>()?;
+        if let Some(InPlace { input, output }) = self.in_place {
+            // The output may have become a packed copy.
+            inputs[input].layout = outputs[output].layout;
+        }
         let value = |(port, values): (&Port, Option<Values>)| {
             let default = || match &graph.variables[port.variable()?].kind {
                 Kind::Uniform(default) => default.as_deref().map(Values::from_slice),
@@ -144,30 +204,44 @@ impl<'a> Arguments<'a> {
             outputs,
             uniforms,
             sizes,
+            in_place: self.in_place,
             iteration_limit: self.iteration_limit,
             interface: self.interface,
         })
     }
 }
 
-fn check_images<B: AsRef<[u8]>>(
+/// The position of the one port that has no image.
+fn only_free<T>(images: &[Option<T>]) -> Option<usize> {
+    let mut free = (0..images.len()).filter(|&position| images[position].is_none());
+    free.next().filter(|_| free.next().is_none())
+}
+
+fn check_layout<B: AsRef<[u8]>>(
     graph: &Graph,
-    ports: &[Port],
-    views: Vec<Option<View<B>>>,
+    port: &Port,
+    view: &View<B>,
     role: &str,
-) -> Result<Vec<Bound<B>>> {
-    let check = |(port, view): (&Port, Option<View<B>>)| {
-        let view = view.ok_or_else(|| names::missing(graph, port, role))?;
-        let about = |problem: &dyn std::fmt::Display| {
-            format!("{role} `{}`: {problem}", names::shortest(graph, port))
-        };
-        let layout = view.layout().map_err(|problem| Error::Image(about(&problem)))?;
-        match layout.format.mismatch(graph.port_type(port), role == "input") {
-            Some(problem) => Err(Error::Binding(about(&problem))),
-            None => Ok(Bound::new(view.bytes, layout)),
-        }
+) -> Result<Layout> {
+    let about = |problem: &dyn std::fmt::Display| {
+        format!("{role} `{}`: {problem}", names::shortest(graph, port))
     };
-    ports.iter().zip(views).map(check).collect()
+    let layout = view.layout().map_err(|problem| Error::Image(about(&problem)))?;
+    match layout.format.mismatch(graph.port_type(port), role == "input") {
+        Some(problem) => Err(Error::Binding(about(&problem))),
+        None => Ok(layout),
+    }
+}
+
+fn check_image<B: AsRef<[u8]>>(
+    graph: &Graph,
+    port: &Port,
+    view: Option<View<B>>,
+    role: &str,
+) -> Result<Bound<B>> {
+    let view = view.ok_or_else(|| names::missing(graph, port, role))?;
+    let layout = check_layout(graph, port, &view, role)?;
+    Ok(Bound::new(view.bytes, layout))
 }
 
 /// An image whose layout is known to lie within its bytes.
@@ -189,12 +263,11 @@ impl<B: AsRef<[u8]>> Bound<B> {
         Self { bytes, layout: packed, packed: Some((copy, layout)) }
     }
 
-    /// The whole slice that holds it. No row has gaps between its pixels.
-    pub fn bytes(&self) -> &[u8] {
+    fn bytes(&self) -> &[u8] {
         self.packed.as_ref().map_or(self.bytes.as_ref(), |packed| &packed.0)
     }
 
-    /// Where the samples are in it.
+    /// Where the samples are in its bytes. No row has gaps between its pixels.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -207,6 +280,7 @@ pub struct Bindings<'a> {
     outputs: Vec<Bound<&'a mut [u8]>>,
     uniforms: Vec<Values>,
     sizes: Sizes,
+    in_place: Option<InPlace>,
     iteration_limit: u32,
 }
 
@@ -224,6 +298,19 @@ impl<'a> Bindings<'a> {
     /// The image of each output port.
     pub fn outputs(&self) -> &[Bound<&'a mut [u8]>] {
         &self.outputs
+    }
+
+    /// The output whose image is also that of this input. The program reads it only pixel by pixel.
+    pub fn overwritten_by(&self, input: usize) -> Option<usize> {
+        self.in_place.filter(|shared| shared.input == input).map(|shared| shared.output)
+    }
+
+    /// The bytes of one input's image.
+    pub fn input_bytes(&self, port: usize) -> &[u8] {
+        match self.overwritten_by(port) {
+            Some(output) => self.outputs[output].bytes(),
+            None => self.inputs[port].bytes(),
+        }
     }
 
     /// The bytes of one output's image.
