@@ -7,6 +7,7 @@ extern crate self as shpix;
 mod bindable;
 mod debug;
 mod device;
+pub mod filters;
 #[cfg(feature = "glam")]
 mod glam_values;
 mod kernel;

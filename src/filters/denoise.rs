@@ -1,0 +1,113 @@
+//! Smoothing that keeps edges. Neighbours count by their alpha, and alpha stays as it is.
+
+use super::Layout;
+use super::layout::per_weight;
+use super::limits::within;
+use super::window::{MAX_RADIUS, box_mean, fold_square};
+use crate::prelude::*;
+
+/// The greatest radius at which a square of taps is unrolled.
+const MAX_UNROLLED_SQUARE: i32 = 3;
+/// The lowest exponent of a weight. Smaller weights would be subnormal, which is slow.
+const LEAST_EXPONENT: f32 = -60.0;
+
+pixel_program! {
+    /// A Gaussian blur that reaches `ceil(2 * sigma_space)` pixels, in which a neighbour counts for
+    /// less the further its colour is from this pixel's.
+    ///
+    /// `sigma_space` is from 0.01 to 50. The distance of two colours is the root mean square of
+    /// their channels' differences.
+    pub fn bilateral<P: Layout>(
+        src: Texture<P>,
+        #[host] sigma_space: f32,
+        #[uniform(default = 0.1)] sigma_range: f32,
+    ) -> P {
+        let sigma = within("sigma_space", sigma_space, 0.01..=50.0);
+        let radius = (2.0 * sigma).ceil() as i32;
+        let (src, by_color) = (as_floats(src), falloff::<P>(2.0 * sigma_range * sigma_range));
+        let color = src.offset(0, 0).color();
+        weighted_mean(src, radius, radius <= MAX_UNROLLED_SQUARE, |at| {
+            let in_space = at.length_squared() as f32 * (-0.5 / (sigma * sigma));
+            src.offset(at.x, at.y).color().distance_squared(color) * by_color + in_space
+        })
+    }
+
+    /// The mean of the pixels within `radius` (0 to 50), each weighted by `exp(-d^2 / strength^2)`.
+    ///
+    /// `d` is the root mean square difference of the squares that reach `patch` (0 to 10) around
+    /// the two pixels. With alpha, their premultiplied colours are compared.
+    pub fn non_local_means<P: Layout>(
+        src: Texture<P>,
+        #[host] radius: i32,
+        #[host] patch: i32,
+        #[uniform(default = 0.1)] strength: f32,
+    ) -> P {
+        let (radius, patch) = (within("radius", radius, 0..=50), within("patch", patch, 0..=10));
+        let colors = stage(|| src.offset(0, 0).premultiplied().color());
+        let by_patch = falloff::<P>(strength * strength * (2 * patch + 1).pow(2) as f32);
+        weighted_mean(src, radius, false, |at| {
+            let start = Val::<f32>::ZERO;
+            let distance = fold_square(patch, patch <= MAX_UNROLLED_SQUARE, start, |sum, by| {
+                let other = colors.offset(at.x + by.x, at.y + by.y);
+                sum + other.distance_squared(colors.offset(by.x, by.y))
+            });
+            distance * by_patch
+        })
+    }
+
+    /// The guided filter, with each channel as its own guide, over squares that reach `radius`
+    /// (0 to 3000). It smooths where the variance is below `epsilon`.
+    pub fn guided<P: Layout>(
+        src: Texture<P>,
+        #[host] radius: i32,
+        #[uniform(default = 0.01)] epsilon: f32,
+    ) -> P {
+        let radius = within("radius", radius, 0..=MAX_RADIUS);
+        let color = || src.offset(0, 0).color();
+        let line = stage(|| {
+            let mean = local_mean(src, radius, color);
+            let variance = (local_mean(src, radius, || color() * color()) - mean * mean).max(0.0);
+            let slope = variance / (variance + epsilon);
+            (slope, mean - slope * mean)
+        });
+        let slope = local_mean(src, radius, || line.offset(0, 0).0);
+        let intercept = local_mean(src, radius, || line.offset(0, 0).1);
+        src.offset(0, 0).with_color(slope * color() + intercept)
+    }
+
+    /// The mean of `value` over a square, weighted by the alpha of `src`.
+    fn local_mean<P: Layout>(
+        src: Texture<P>,
+        #[host] radius: i32,
+        value: impl Fn() -> P::Color,
+    ) -> P::Color {
+        let mixable = stage(|| src.offset(0, 0).with_color(value()).premultiplied());
+        box_mean(mixable, radius).unpremultiplied().color()
+    }
+
+    /// Lets the planner convert each sample once, and not at every tap.
+    fn as_floats<P: Layout>(src: Texture<P>) -> Texture<P> {
+        stage(|| src.offset(0, 0))
+    }
+
+    /// What takes a sum of squares over the colour channels to `-mean / scale`.
+    fn falloff<P: Layout>(scale: f32) -> f32 {
+        (-1.0 / (scale * <P::Color>::CHANNELS.count() as f32)).max(f32::MIN)
+    }
+
+    /// This pixel with the mean colour of a square, whose weights are alpha times `exp(exponent)`.
+    fn weighted_mean<P: Layout>(
+        src: Texture<P>,
+        #[host] radius: i32,
+        #[host] unrolled: bool,
+        exponent: impl Fn(IVec2) -> f32,
+    ) -> P {
+        let start = (<P::Color>::zeroed(), Val::<f32>::ZERO);
+        let (total, weight) = fold_square(radius, unrolled, start, |sums, at| {
+            let neighbour = src.offset(at.x, at.y);
+            let weight = exponent(at).max(LEAST_EXPONENT).exp() * neighbour.alpha();
+            (sums.0 + neighbour.color() * weight, sums.1 + weight)
+        });
+        src.offset(0, 0).with_color(per_weight(total, weight))
+    }
+}

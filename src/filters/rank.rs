@@ -1,0 +1,107 @@
+//! Filters that pick one of the neighbours' values, in each premultiplied channel.
+
+use super::Layout;
+use super::layout::splat;
+use super::limits::within;
+use super::window::{MAX_RADIUS, fold_square, premultiply, square};
+use crate::prelude::*;
+
+/// Beyond this radius, a sorting network takes too long to compile.
+const MAX_SORTED: i32 = 3;
+
+/// What [`morphology()`] does to the bright shapes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Morphology {
+    /// Grows them: the greatest value in the square.
+    Dilate,
+    /// Shrinks them: the least value in the square.
+    Erode,
+    /// Erodes and then dilates, which removes the small ones.
+    Open,
+    /// Dilates and then erodes, which fills their small holes.
+    Close,
+}
+
+/// The steps by which a reach grows to `radius`. Each can triple the width that is covered.
+fn steps(radius: i32) -> Vec<i32> {
+    let mut reach = 0;
+    let next = || {
+        let step = (2 * reach + 1).min(radius - reach);
+        reach += step;
+        (step > 0).then_some(step)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+pixel_program! {
+    /// The median of the square that reaches `radius` pixels each way, from 0 to 50.
+    pub fn median_blur<P: Layout>(src: Texture<P>, #[host] radius: i32) -> P {
+        let (radius, mixable) = (within("radius", radius, 0..=50), premultiply(src));
+        let middle = if radius <= MAX_SORTED {
+            median(&square(radius).map(|(dx, dy)| mixable.offset(dx, dy)).collect::<Vec<_>>())
+        } else {
+            median_by_bisection(mixable, radius)
+        };
+        middle.unpremultiplied()
+    }
+
+    /// Halves a range that holds the median, and draws its ends in to values that occur.
+    fn median_by_bisection<V: Real>(src: Texture<V>, #[host] radius: i32) -> V {
+        let (highest, lowest) = (splat::<V>(f32::INFINITY), splat::<V>(f32::NEG_INFINITY));
+        let half = ((2 * radius + 1).pow(2) / 2) as f32;
+        let (mut low, mut high) = fold_square(radius, false, (highest, lowest), |ends, at| {
+            let value = src.offset(at.x, at.y);
+            (ends.0.min(value), ends.1.max(value))
+        });
+        while (high - low).max_element() > 0.0 {
+            let mean = low * 0.5 + high * 0.5;
+            let cut = low.replace_where(mean.cmplt(high), mean.max(low));
+            let start = (V::zeroed(), lowest, highest);
+            let (count, below, above) = fold_square(radius, false, start, |found, at| {
+                let value = src.offset(at.x, at.y);
+                let is_below = value.cmple(cut);
+                (
+                    found.0.replace_where(is_below, found.0 + 1.0),
+                    found.1.replace_where(is_below, found.1.max(value)),
+                    found.2.min(value).replace_where(is_below, found.2),
+                )
+            });
+            low = low.replace_where(count.cmple(half), above);
+            high = high.replace_where(count.cmpgt(half), below);
+        }
+        low
+    }
+
+    /// Morphology with the square that reaches `radius` pixels each way, from 0 to 3000.
+    ///
+    /// The time grows with the logarithm of the radius.
+    pub fn morphology<P: Layout>(
+        src: Texture<P>,
+        #[host] operation: Morphology,
+        #[host] radius: i32,
+    ) -> P {
+        let radius = within("radius", radius, 0..=MAX_RADIUS);
+        let dilate = |src| spread(src, radius, |a: P, b: P| a.max(b));
+        let erode = |src| spread(src, radius, |a: P, b: P| a.min(b));
+        let mixable = premultiply(src);
+        let result = match operation {
+            Morphology::Dilate => dilate(mixable),
+            Morphology::Erode => erode(mixable),
+            Morphology::Open => dilate(erode(mixable)),
+            Morphology::Close => erode(dilate(mixable)),
+        };
+        result.offset(0, 0).unpremultiplied()
+    }
+
+    /// The value of each square that `pick` prefers to all the others.
+    fn spread<V: Real>(src: Texture<V>, #[host] radius: i32, pick: impl Fn(V, V) -> V) -> Texture<V> {
+        let mut result = src;
+        for (x, y) in [(1, 0), (0, 1)] {
+            for step in steps(radius) {
+                let at = |side| result.offset(side * step * x, side * step * y);
+                result = stage(|| pick(pick(at(-1), at(0)), at(1)));
+            }
+        }
+        result
+    }
+}
