@@ -6,11 +6,14 @@ endif
 endif
 CARGO ?= cargo
 EXAMPLE = $(CARGO) run --quiet --release --locked --example
+RELEASE = $(or $(CARGO_TARGET_DIR),target)/release
 OUT = target/demo
 # `make demo PHOTO=mine.jpg` filters a photo of your own.
 PHOTO ?= $(OUT)/fractal.png
 
-.PHONY: demo test lint llvm ptxas
+VENV = $(CURDIR)/.tools/venv/bin
+
+.PHONY: demo gallery test lint bench llvm ptxas venv ispc
 
 demo: llvm
 	$(CARGO) build --release --locked --examples
@@ -19,12 +22,25 @@ demo: llvm
 	@$(EXAMPLE) photo "$(PHOTO)" $(OUT)/photo.png
 	@$(EXAMPLE) gpu "$(PHOTO)" $(OUT)/gpu.png
 
+gallery: llvm
+	$(CARGO) build --release --locked --bins --examples
+	@scripts/gallery.sh "$(RELEASE)"
+
 test: llvm ptxas
 	$(CARGO) test --workspace --all-features --locked
 
-lint: llvm
+lint: llvm venv
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features --locked -- -D warnings
+	"$(VENV)/ruff" check benches/peers
+	"$(VENV)/ruff" format --check benches/peers
+	"$(VENV)/mypy" --config-file benches/peers/mypy.ini benches/peers
 
-llvm ptxas:
+# `make bench ARGS="--size 3840x2160 --only gauss"` passes options, and `ARGS=--help` lists them.
+bench: llvm venv ispc
+	$(CARGO) build --release --locked --example workloads
+	@PATH="$$PATH:$(CURDIR)/.tools/ispc/bin" "$(VENV)/python" benches/peers/compare.py \
+		--candidate "$(RELEASE)/examples/workloads" $(ARGS)
+
+llvm ptxas venv ispc:
 	@scripts/setup.sh $@

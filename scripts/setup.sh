@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, or says what to install: `setup.sh llvm` or `setup.sh ptxas`.
+# Installs what is missing, or says what to install: `setup.sh llvm`, `ptxas`, `venv` or `ispc`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -40,7 +40,26 @@ ptxas() {
   ln -sf ../nvcc/nvidia/cu13/bin/ptxas .tools/bin/ptxas
 }
 
+# The benchmark's peers, and the tools that check its scripts.
+venv() {
+  local wanted=benches/peers/requirements.txt installed=.tools/venv/requirements.txt
+  ! cmp -s "$wanted" "$installed" || return 0
+  python3 -m venv .tools/venv || { apt_install python3-venv && python3 -m venv .tools/venv; } ||
+    need "Python 3.11 or later with its venv module"
+  .tools/venv/bin/pip install --quiet --disable-pip-version-check --requirement "$wanted" ||
+    need "the packages in $wanted, which take Python 3.11 or later"
+  cp "$wanted" "$installed"
+}
+
+# The benchmark runs without this peer, so its absence is no error.
+ispc() {
+  [ ! -x .tools/ispc/bin/ispc ] && ! type -P ispc >/dev/null || return 0
+  command -v micromamba >/dev/null &&
+    micromamba create --quiet --yes --prefix "$PWD/.tools/ispc" --channel conda-forge ispc ||
+    echo "ISPC is left out: put ispc on PATH, or micromamba to have it installed" >&2
+}
+
 case "${1:-}" in
-  llvm | ptxas) "$1" ;;
-  *) need "one argument here: llvm or ptxas" ;;
+  llvm | ptxas | venv | ispc) "$1" ;;
+  *) need "one argument here: llvm, ptxas, venv or ispc" ;;
 esac
