@@ -4,6 +4,8 @@ mod algebra;
 mod algebra_ports;
 mod backends;
 mod binding;
+#[cfg(feature = "cli")]
+mod command;
 mod control_flow;
 mod debugging;
 mod elementary;

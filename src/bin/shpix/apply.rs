@@ -1,0 +1,127 @@
+//! `shpix apply`: a chain of filters on each input.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use image::ColorType;
+use shpix::{AsImage, AsImageMut};
+
+use crate::batch::{self, Job};
+use crate::chain::{Chain, Loaded};
+use crate::engine::{Engine, EngineOptions};
+use crate::files::{self, Input, Reader};
+use crate::formats::Format;
+use crate::picture::{self, Picture};
+use crate::video::{self, VideoFilter};
+use crate::yuv::ColorMatrix;
+use crate::{channels, y4m};
+
+/// How many kinds of picture keep their compiled kernel during a batch.
+const KEPT_KERNELS: usize = 16;
+const WHITE: f32 = 1.0;
+
+#[derive(Args)]
+#[command(after_help = "Example: shpix apply gaussian_blur a.jpg -o b.png --set sigma=2")]
+pub struct Options {
+    /// The filters in order, with commas between; `shpix list` shows them
+    #[arg(value_name = "FILTER[,FILTER..]")]
+    filters: String,
+    /// Pictures or Y4M videos, or - for standard input
+    #[arg(value_name = "IN", required = true)]
+    inputs: Vec<PathBuf>,
+    /// A file, a folder, or - for standard output
+    #[arg(short, long, value_name = "OUT", required_unless_present = "emit")]
+    output: Option<PathBuf>,
+    /// A setting for every filter that has it, or FILTER.NAME=VALUE for one
+    #[arg(short, long = "set", value_name = "NAME=VALUE", value_parser = parse_setting)]
+    settings: Vec<(String, String)>,
+    /// The output's format [default: from its extension, or else the input's]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// JPEG quality
+    #[arg(long, default_value_t = 90, value_parser = clap::value_parser!(u8).range(1..=100))]
+    quality: u8,
+    /// A video's YCbCr matrix [default: 709 for high definition, or else 601]
+    #[arg(long)]
+    matrix: Option<ColorMatrix>,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let engine = Engine::start(options.engine)?;
+    let chain = Chain::parse(&options.filters, &options.settings, &engine)?;
+    let jobs = batch::plan(&options.inputs, options.output.as_deref(), options.format, &engine)?;
+    let (quality, matrix) = (options.quality, options.matrix);
+    let apply = Apply { engine, chain, quality, matrix, kernels: Mutex::default() };
+    batch::run(&jobs, apply.engine.workers(), |job, note| match files::open(&job.input)? {
+        Input::Picture(bytes) => apply.to_picture(bytes, job, note),
+        Input::Video(header, reader) => apply.to_video(&header, reader, job),
+    })
+}
+
+/// What a picture's kernel depends on: its pixels, its size and the output's format.
+type Kind = (ColorType, [usize; 2], Format);
+
+struct Apply {
+    engine: Engine,
+    chain: Chain,
+    quality: u8,
+    matrix: Option<ColorMatrix>,
+    kernels: Mutex<VecDeque<(Kind, Arc<Loaded>)>>,
+}
+
+impl Apply {
+    fn to_picture(&self, bytes: Vec<u8>, job: &Job, note: &dyn Fn(&str)) -> Result<()> {
+        let source = Picture::decode(bytes, &self.engine)?;
+        let format = job.format.unwrap_or(source.format);
+        ensure!(format != Format::Y4m, "a picture cannot be written as Y4M video");
+        let loaded = self.kernel_for((source.pixels.color(), source.size(), format))?;
+        let mut result =
+            source.blank_like(format, loaded.filters.channels, loaded.filters.size, note)?;
+        loaded.run(&self.engine, [source.pixels.as_image()], vec![result.pixels.as_image_mut()])?;
+        drop(source);
+        if self.engine.only_prints() {
+            return Ok(());
+        }
+        files::write(&job.output, |sink| {
+            result.encode(sink, self.quality).with_context(|| files::cannot_write(&job.output))
+        })
+    }
+
+    fn kernel_for(&self, kind: Kind) -> Result<Arc<Loaded>> {
+        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, loaded)) = kernels.iter().find(|(known, _)| *known == kind) {
+            return Ok(loaded.clone());
+        }
+        let (color, size, format) = kind;
+        let filters = self.chain.build(color.channel_count().into(), size, &self.engine)?;
+        let from = filters.channels;
+        let to = format.nearest_color(from, picture::sample_bytes(color)).channel_count().into();
+        let loaded =
+            filters.load(&self.engine, |program| channels::fit(program, from, to, WHITE))?;
+        let loaded = Arc::new(loaded);
+        kernels.truncate(KEPT_KERNELS - 1);
+        kernels.push_front((kind, loaded.clone()));
+        Ok(loaded)
+    }
+
+    fn to_video(&self, header: &y4m::Header, reader: Reader, job: &Job) -> Result<()> {
+        let is_y4m = job.format.is_none_or(|format| format == Format::Y4m);
+        ensure!(is_y4m, "a video can only be written as Y4M");
+        self.engine.check_size("it", header.size)?;
+        let mut filter = VideoFilter::new(&self.chain, header, self.matrix, &self.engine)?;
+        let result = filter.result.clone();
+        video::stream((header, reader), (&result, &job.output), &self.engine, |from, to| {
+            filter.run(from, to)
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! The filters that a command line names, with their settings, as one program.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use shpix::filters::{Channels, Entry, FileKind, Setting, catalogue};
+use shpix::{AsImage, Image, ImageMut, Kernel, Program};
+
+use crate::attachment::Attachment;
+use crate::engine::Engine;
+
+pub struct Chain {
+    steps: Vec<Step>,
+}
+
+struct Step {
+    entry: &'static Entry,
+    /// 1 for the filter's first use in the chain.
+    repeat: usize,
+    values: Vec<Value>,
+}
+
+/// What `--set` gave a setting.
+struct Value {
+    setting: &'static str,
+    text: String,
+    /// The file that the text names, which is read once for all inputs.
+    file: Option<Attachment>,
+}
+
+pub fn find_filter(name: &str) -> Result<&'static Entry> {
+    let wanted = name.trim().replace('-', "_");
+    catalogue().iter().find(|entry| entry.name.eq_ignore_ascii_case(&wanted)).ok_or_else(|| {
+        let names: Vec<_> = catalogue().iter().map(|entry| entry.name).collect();
+        anyhow!("there is no filter `{name}`; choose from {}", names.join(", "))
+    })
+}
+
+impl Step {
+    /// The names that `--set` may give `setting`, the most specific first.
+    fn names(&self, setting: &Setting) -> [String; 3] {
+        let (filter, name) = (self.entry.name, setting.name);
+        [format!("{filter}#{}.{name}", self.repeat), format!("{filter}.{name}"), name.into()]
+    }
+
+    fn value(&self, setting: &str) -> Option<&Value> {
+        self.values.iter().find(|value| value.setting == setting)
+    }
+}
+
+impl Chain {
+    pub fn parse(filters: &str, settings: &[(String, String)], engine: &Engine) -> Result<Self> {
+        let mut steps: Vec<Step> = Vec::new();
+        for name in filters.split(',') {
+            let entry = find_filter(name)?;
+            let repeat = 1 + steps.iter().filter(|step| step.entry.name == entry.name).count();
+            steps.push(Step { entry, repeat, values: Vec::new() });
+        }
+        check_names(&steps, settings)?;
+        for step in &mut steps {
+            for setting in step.entry.settings {
+                let given = |name: &String| settings.iter().rfind(|given| given.0 == *name);
+                if let Some((_, text)) = step.names(setting).iter().find_map(given) {
+                    let file =
+                        Attachment::read(setting.kind, text, engine).context(text.clone())?;
+                    step.values.push(Value { setting: setting.name, text: text.clone(), file });
+                }
+            }
+        }
+        Ok(Self { steps })
+    }
+
+    /// The filters for a source with this many channels and this size.
+    pub fn build(&self, channels: usize, mut size: [usize; 2], engine: &Engine) -> Result<Filters> {
+        let mut channels = Channels::from_count(channels).context("it has too many channels")?;
+        let (mut programs, mut files) = (Vec::new(), Vec::new());
+        for step in &self.steps {
+            let text = |name: &str| step.value(name).map(|value| value.text.as_str());
+            let mut built = step.entry.build(channels, size, &text)?;
+            engine.check_size(&format!("the result of {}", step.entry.name), built.size)?;
+            for input in &built.files {
+                let Some(Value { text, file: Some(file), .. }) = step.value(input.setting) else {
+                    bail!("{}: `{}` must name a file", step.entry.name, input.setting);
+                };
+                let file = match input.kind {
+                    FileKind::Image(channels) => {
+                        file.fitted(channels, size).context(text.clone())?
+                    }
+                    FileKind::Lut => file.clone(),
+                };
+                // Two filters may use one name.
+                let port = format!("{}_{}", input.port, files.len());
+                built.program = built.program.rename(input.port, &port);
+                files.push((port, file));
+            }
+            programs.push(built.program);
+            (channels, size) = (built.channels, built.size);
+        }
+        let program = programs.into_iter().reduce(|all, next| all >> next).context("no filter")?;
+        Ok(Filters { channels: channels.count(), size, program, files })
+    }
+}
+
+fn check_names(steps: &[Step], settings: &[(String, String)]) -> Result<()> {
+    let names =
+        |step: &Step| step.entry.settings.iter().map(|each| step.names(each)).collect::<Vec<_>>();
+    let known: Vec<[String; 3]> = steps.iter().flat_map(names).collect();
+    let mut offered: Vec<&str> = known.iter().map(|[_, name, _]| name.as_str()).collect();
+    offered.sort_unstable();
+    offered.dedup();
+    let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
+    for (name, _) in settings {
+        let exists = known.as_flattened().contains(name);
+        ensure!(exists, "there is no setting `{name}`; these filters have {offered}");
+    }
+    Ok(())
+}
+
+/// A chain that is built for one kind of source.
+pub struct Filters {
+    /// Those of the result.
+    pub channels: usize,
+    /// That of the result.
+    pub size: [usize; 2],
+    program: Program,
+    files: Vec<(String, Attachment)>,
+}
+
+impl Filters {
+    /// Loads what `surround` makes of the program, which must still take the source first.
+    pub fn load(
+        self,
+        engine: &Engine,
+        surround: impl FnOnce(Program) -> Program,
+    ) -> Result<Loaded> {
+        let kernel = engine.load(&surround(self.program.clone()))?;
+        let ports = kernel.program().interface()?.into_iter().map(|port| port.full_name).collect();
+        Ok(Loaded { filters: self, kernel, ports })
+    }
+}
+
+pub struct Loaded {
+    pub filters: Filters,
+    kernel: Kernel,
+    ports: Vec<String>,
+}
+
+impl Loaded {
+    pub fn run<'a>(
+        &'a self,
+        engine: &Engine,
+        sources: impl IntoIterator<Item = Image<'a>>,
+        outputs: Vec<ImageMut<'a>>,
+    ) -> Result<()> {
+        let files = self.filters.files.iter().map(|(port, file)| (port, file.as_image()));
+        let inputs = self.ports.iter().zip(sources).chain(files);
+        let call = inputs.fold(self.kernel.call(), |call, (port, image)| call.bind(port, image));
+        engine.run(&self.kernel, call, outputs)
+    }
+}

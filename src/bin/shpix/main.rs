@@ -1,0 +1,53 @@
+//! The `shpix` command: filters for picture files and video streams.
+
+#![forbid(unsafe_code)]
+
+mod apply;
+mod attachment;
+mod batch;
+mod chain;
+mod channels;
+mod engine;
+mod files;
+mod formats;
+mod list;
+mod overlap;
+mod picture;
+mod report;
+mod video;
+mod y4m;
+mod yuv;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Filters pictures and video on every core or on a GPU, with the same bits on both
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run filters on pictures or Y4M video
+    Apply(apply::Options),
+    /// Show the filters and their settings
+    List {
+        /// Show only these
+        filters: Vec<String>,
+    },
+    /// Show what `--device` can choose on this machine
+    Devices,
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Apply(options) => apply::run(options),
+        Command::List { filters } => list::describe(&filters).and_then(|text| files::print(&text)),
+        Command::Devices => engine::describe_devices().and_then(|text| files::print(&text)),
+    };
+    result.inspect_err(report::error).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

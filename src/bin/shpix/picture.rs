@@ -1,0 +1,150 @@
+//! Decodes and encodes still pictures.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result, bail, ensure};
+use image::codecs::bmp::BmpEncoder;
+use image::codecs::openexr::OpenExrEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::codecs::tiff::{TiffDecoder, TiffEncoder};
+use image::codecs::webp::WebPEncoder;
+use image::metadata::Orientation;
+use image::{
+    ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Limits,
+};
+
+use crate::engine::Engine;
+use crate::files::Sink;
+use crate::formats::Format;
+
+pub struct Picture {
+    pub pixels: DynamicImage,
+    pub format: Format,
+    pub profile: Option<Vec<u8>>,
+}
+
+impl Picture {
+    /// Decodes a file, and turns it upright.
+    pub fn decode(bytes: Vec<u8>, engine: &Engine) -> Result<Self> {
+        let (format, codec) = Format::of_content(&bytes)?;
+        let damaged = || format!("cannot decode this {format}");
+        let mut decoder = decoder(&bytes, codec).with_context(damaged)?;
+
+        let [width, height] = <[u32; 2]>::from(decoder.dimensions()).map(|side| side as usize);
+        let most = format.most_pixels_in_a_byte().map(|most| most.saturating_mul(bytes.len()));
+        ensure!(
+            most.is_none_or(|most| width.saturating_mul(height) <= most),
+            "its header claims {width}x{height} pixels, which {} bytes cannot hold",
+            bytes.len()
+        );
+        engine.check_size("it", [width, height])?;
+        ensure!(format != Format::Jpeg || !jpeg_is_cut(&bytes), "this JPEG is cut short");
+        // The size is trusted now, so the default allowance only has to cover the rest.
+        let mut limits = Limits::default();
+        limits.max_alloc = limits.max_alloc.map(|rest| rest + 2 * decoder.total_bytes());
+        let profile = decoder.icc_profile().ok().flatten();
+        // Broken metadata is no reason to refuse the pixels.
+        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+        decoder.set_limits(limits).with_context(damaged)?;
+
+        let mut pixels = DynamicImage::from_decoder(decoder).with_context(damaged)?;
+        pixels.apply_orientation(orientation);
+        Ok(Self { pixels, format, profile })
+    }
+
+    pub fn size(&self) -> [usize; 2] {
+        [self.pixels.width() as usize, self.pixels.height() as usize]
+    }
+
+    /// A blank picture in `format` for results with `channels`, as much like this one as can be.
+    /// `note` hears of whatever is lost.
+    pub fn blank_like(
+        &self,
+        format: Format,
+        channels: usize,
+        [width, height]: [usize; 2],
+        note: &dyn Fn(&str),
+    ) -> Result<Self> {
+        let bytes = sample_bytes(self.pixels.color());
+        let color = format.nearest_color(channels, bytes);
+        if sample_bytes(color) < bytes {
+            let (had, has) = (8 * bytes, 8 * sample_bytes(color));
+            note(&format!("{format} holds {has} bits a sample, not {had}"));
+        }
+        if channels.is_multiple_of(2) && !color.has_alpha() {
+            note(&format!("{format} has no alpha, so the picture is laid over white"));
+        }
+        let profile = self.profile.clone().filter(|profile| format.holds_profile(profile, color));
+        if profile.is_none() && self.profile.is_some() {
+            note(&format!("the ICC profile does not suit this {format}, and is left out"));
+        }
+        let pixels = DynamicImage::new(width.try_into()?, height.try_into()?, color);
+        Ok(Self { pixels, format, profile })
+    }
+
+    pub fn encode(&self, sink: &mut Sink, quality: u8) -> Result<()> {
+        match self.format {
+            Format::Png => self.encode_with(PngEncoder::new_with_quality(
+                sink.writer(),
+                CompressionType::Fast,
+                FilterType::Adaptive,
+            )),
+            Format::Jpeg => self.encode_jpeg(sink, quality),
+            Format::Tiff => sink.seeking(|writer| self.encode_with(TiffEncoder::new(writer))),
+            Format::Webp => self.encode_with(WebPEncoder::new_lossless(sink.writer())),
+            Format::Bmp => self.encode_with(BmpEncoder::new(sink.writer())),
+            Format::Exr => sink.seeking(|writer| self.encode_with(OpenExrEncoder::new(writer))),
+            Format::Y4m => bail!("a picture cannot be written as Y4M video"),
+        }
+    }
+
+    fn encode_with(&self, mut encoder: impl ImageEncoder) -> Result<()> {
+        if let Some(profile) = &self.profile {
+            encoder.set_icc_profile(profile.clone())?;
+        }
+        Ok(self.pixels.write_with_encoder(encoder)?)
+    }
+
+    /// The `image` crate's own JPEG encoder is not vectorised.
+    fn encode_jpeg(&self, sink: &mut Sink, quality: u8) -> Result<()> {
+        let [Ok(width), Ok(height)] = self.size().map(u16::try_from) else {
+            bail!("a JPEG's sides are at most {} pixels", u16::MAX);
+        };
+        let color = match self.pixels.color() {
+            ColorType::L8 => jpeg_encoder::ColorType::Luma,
+            _ => jpeg_encoder::ColorType::Rgb,
+        };
+        let mut encoder = jpeg_encoder::Encoder::new(sink.writer(), quality);
+        if let Some(profile) = &self.profile {
+            encoder.add_icc_profile(profile)?;
+        }
+        Ok(encoder.encode(self.pixels.as_bytes(), width, height, color)?)
+    }
+}
+
+fn decoder(file: &[u8], codec: ImageFormat) -> Result<Box<dyn ImageDecoder + '_>> {
+    Ok(match codec {
+        // Under `ImageReader`'s limits, a small TIFF has no room for its ICC profile.
+        ImageFormat::Tiff => Box::new(TiffDecoder::new(Cursor::new(file))?),
+        _ => Box::new(ImageReader::with_format(Cursor::new(file), codec).into_decoder()?),
+    })
+}
+
+pub fn sample_bytes(color: ColorType) -> u8 {
+    color.bytes_per_pixel() / color.channel_count()
+}
+
+/// Whether the scans lack their end marker. The decoder would fill what is missing with grey.
+fn jpeg_is_cut(file: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+    // Segments are stepped over, because a thumbnail in one has markers of its own.
+    let mut rest = file.get(2..).unwrap_or_default();
+    while let &[0xff, marker @ ..=0xfe, high, low, ..] = rest {
+        if marker == START_OF_SCAN {
+            return !rest.windows(2).rev().any(|pair| pair == END_OF_IMAGE);
+        }
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    false
+}

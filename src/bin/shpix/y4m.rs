@@ -1,0 +1,208 @@
+//! The YUV4MPEG2 format.
+//!
+//! The `y4m` crate stops at 12 bits, drops the interlacing, and reads into a buffer of its own.
+
+use std::fmt;
+use std::io::{BufRead, ErrorKind, Read, Write};
+
+use anyhow::{Context, Result, bail, ensure};
+use shpix::{Image, ImageMut};
+
+pub const SIGNATURE: &str = "YUV4MPEG2";
+const LONGEST_LINE: u64 = 4096;
+
+/// How many luma samples share a chroma sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chroma {
+    Mono,
+    C420,
+    C422,
+    C444,
+}
+
+impl Chroma {
+    /// The columns and rows of luma that one chroma sample covers.
+    pub fn block(self) -> [usize; 2] {
+        match self {
+            Self::C420 => [2, 2],
+            Self::C422 => [2, 1],
+            Self::Mono | Self::C444 => [1, 1],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub size: [usize; 2],
+    pub chroma: Chroma,
+    pub bits: u32,
+    pub full_range: bool,
+    /// All but the size, as they were written.
+    tags: Vec<String>,
+}
+
+impl Header {
+    /// Reads what follows the signature.
+    pub fn read(reader: &mut impl BufRead) -> Result<Self> {
+        let line = read_line(reader)?.context("the Y4M header is cut short")?;
+        let (sides, tags): (Vec<_>, Vec<_>) =
+            line.split_whitespace().map(String::from).partition(|tag| tag.starts_with(['W', 'H']));
+        let side = |letter, name| {
+            let text = sides.iter().find_map(|tag| tag.strip_prefix::<char>(letter));
+            text.and_then(|text| text.parse::<u32>().ok())
+                .filter(|&side| side > 0)
+                .map(|side| side as usize)
+                .with_context(|| format!("the Y4M header has no valid {name}"))
+        };
+        let size = [side('W', "width")?, side('H', "height")?];
+        let format = tags.iter().find_map(|tag| tag.strip_prefix('C')).unwrap_or("420");
+        let (chroma, bits) = parse_format(format).with_context(|| {
+            format!("Y4M format C{format} is not mono, 420, 422 or 444 with 8 to 16 bits")
+        })?;
+        let full_range = tags.iter().any(|tag| tag == "XCOLORRANGE=FULL");
+        Ok(Self { size, chroma, bits, full_range, tags })
+    }
+
+    /// The same video with chroma planes, at full size if it had none.
+    pub fn in_color(mut self) -> Self {
+        if self.chroma == Chroma::Mono {
+            self.chroma = Chroma::C444;
+            self.tags.retain(|tag| !tag.starts_with('C') && !tag.starts_with("XYSCSS="));
+            self.tags.push(match self.bits {
+                8 => "C444".into(),
+                bits => format!("C444p{bits}"),
+            });
+        }
+        self
+    }
+
+    pub fn plane_sizes(&self) -> Vec<[usize; 2]> {
+        let chroma = [0, 1].map(|axis| self.size[axis].div_ceil(self.chroma.block()[axis]));
+        match self.chroma {
+            Chroma::Mono => vec![self.size],
+            _ => vec![self.size, chroma, chroma],
+        }
+    }
+}
+
+impl fmt::Display for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{SIGNATURE} W{} H{}", self.size[0], self.size[1])?;
+        self.tags.iter().try_for_each(|tag| write!(f, " {tag}"))
+    }
+}
+
+fn parse_format(format: &str) -> Option<(Chroma, u32)> {
+    let names = [
+        ("mono", Chroma::Mono),
+        ("420", Chroma::C420),
+        ("422", Chroma::C422),
+        ("444", Chroma::C444),
+    ];
+    let (chroma, rest) =
+        names.into_iter().find_map(|(name, chroma)| Some((chroma, format.strip_prefix(name)?)))?;
+    let bits = match rest {
+        "" | "jpeg" | "mpeg2" | "paldv" => 8,
+        _ => rest.strip_prefix('p').unwrap_or(rest).parse().ok()?,
+    };
+    (8..=16).contains(&bits).then_some((chroma, bits))
+}
+
+/// The next line, or `None` at the end of the stream.
+fn read_line(reader: &mut impl BufRead) -> Result<Option<String>> {
+    let mut line = Vec::new();
+    reader.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
+    match line.pop() {
+        None => Ok(None),
+        Some(b'\n') => Ok(Some(String::from_utf8_lossy(&line).into())),
+        Some(_) => bail!("a Y4M header has no end"),
+    }
+}
+
+/// The planes of one picture, which kernels read and write in place.
+pub struct Frame {
+    /// What follows `FRAME` on its line.
+    pub tags: String,
+    planes: Vec<Plane>,
+}
+
+impl Frame {
+    pub fn new(header: &Header) -> Self {
+        let planes = header.plane_sizes().into_iter().map(|size| Plane::new(size, header.bits));
+        Self { tags: String::new(), planes: planes.collect() }
+    }
+
+    pub fn planes(&self) -> impl Iterator<Item = Image<'_>> {
+        self.planes.iter().map(Plane::image)
+    }
+
+    pub fn planes_mut(&mut self) -> impl Iterator<Item = ImageMut<'_>> {
+        self.planes.iter_mut().map(Plane::image_mut)
+    }
+
+    /// Reads the next frame over this one, and says whether there was one.
+    pub fn read(&mut self, reader: &mut impl BufRead) -> Result<bool> {
+        let Some(line) = read_line(reader)? else { return Ok(false) };
+        let tags = line.strip_prefix("FRAME").context("it does not start with FRAME")?;
+        tags.clone_into(&mut self.tags);
+        for plane in &mut self.planes {
+            let read = reader.read_exact(plane.bytes());
+            let cut = read.as_ref().is_err_and(|error| error.kind() == ErrorKind::UnexpectedEof);
+            ensure!(!cut, "it is cut short");
+            read?;
+        }
+        Ok(true)
+    }
+
+    pub fn write(&mut self, writer: &mut impl Write) -> std::io::Result<()> {
+        writeln!(writer, "FRAME{}", self.tags)?;
+        self.planes.iter_mut().try_for_each(|plane| writer.write_all(plane.bytes()))?;
+        writer.flush()
+    }
+}
+
+struct Plane {
+    size: [usize; 2],
+    bits: u32,
+    samples: Samples,
+}
+
+enum Samples {
+    Narrow(Vec<u8>),
+    /// Little-endian in the file, as on every processor that shpix compiles for.
+    Wide(Vec<u16>),
+}
+
+impl Plane {
+    fn new(size: [usize; 2], bits: u32) -> Self {
+        let count = size[0] * size[1];
+        let samples = match bits {
+            8 => Samples::Narrow(vec![0; count]),
+            _ => Samples::Wide(vec![0; count]),
+        };
+        Self { size, bits, samples }
+    }
+
+    fn bytes(&mut self) -> &mut [u8] {
+        match &mut self.samples {
+            Samples::Narrow(samples) => samples,
+            Samples::Wide(samples) => bytemuck::cast_slice_mut(samples),
+        }
+    }
+
+    fn image(&self) -> Image<'_> {
+        let [width, height] = self.size;
+        match &self.samples {
+            Samples::Narrow(samples) => Image::new(samples, width, height, 1),
+            Samples::Wide(samples) => Image::new(samples, width, height, 1).bits(self.bits),
+        }
+    }
+
+    fn image_mut(&mut self) -> ImageMut<'_> {
+        let [width, height] = self.size;
+        match &mut self.samples {
+            Samples::Narrow(samples) => ImageMut::new(samples, width, height, 1),
+            Samples::Wide(samples) => ImageMut::new(samples, width, height, 1).bits(self.bits),
+        }
+    }
+}

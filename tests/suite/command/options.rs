@@ -1,0 +1,56 @@
+use super::Folder;
+
+#[test]
+fn filters_and_devices_are_listed() {
+    let folder = Folder::new();
+    let (all, _) = folder.succeeds("list");
+    assert!(shpix::filters::catalogue().iter().all(|entry| all.contains(entry.name)));
+    let (one, _) = folder.succeeds("list gaussian_blur");
+    assert!(one.contains("sigma") && !one.contains("invert"), "{one}");
+    assert!(folder.succeeds("devices").0.starts_with("cpu "));
+}
+
+#[test]
+fn a_setting_goes_to_all_filters_or_to_one() {
+    let folder = Folder::new();
+    let blurred = |settings: &str| {
+        folder.succeeds(&format!("apply gaussian_blur,gaussian_blur a.png -o b.png {settings}"));
+        folder.read("b.png")
+    };
+    let both = blurred("--set sigma=0.5");
+    assert!(both == blurred("--set gaussian_blur.sigma=0.5 --set sigma=3 --threads 1"));
+    assert!(both != blurred("--set sigma=0.5 --set gaussian_blur#2.sigma=3"));
+    assert!(both == blurred("--set sigma=0.5 --device interpreter"));
+}
+
+#[test]
+fn wrong_names_and_values_are_explained() {
+    let folder = Folder::new();
+    folder.fails("apply blurr a.png -o b.png", "gaussian_blur");
+    folder.fails("apply gaussian_blur a.png -o b.png --set sgima=2", "gaussian_blur.sigma");
+    folder.fails("apply gaussian_blur a.png -o b.png --set sigma=wide", "wide");
+    folder.fails("apply invert a.png -o b.png --device cuda:99", "error: ");
+    for wrong in ["--set sigma", "--threads 0", "--math sloppy", "--device abacus", "--arch sm_90"]
+    {
+        folder.ends(2, &format!("apply invert a.png -o b.png {wrong}"));
+    }
+    folder.ends(2, "apply invert a.png");
+}
+
+#[test]
+fn emit_prints_the_kernel_and_writes_nothing() {
+    let folder = Folder::new();
+    folder.write("v.y4m", "YUV4MPEG2 W4 H4\n");
+    for (arguments, text) in [
+        ("a.png --emit graph", "invert"),
+        ("a.png -o new/ --emit dot", "digraph"),
+        ("a.png -o b.png --emit llvm", "define "),
+        ("a.png --emit asm", ".text"),
+        ("a.png --emit ptx --arch sm_90", ".target sm_90"),
+        ("v.y4m -o b.y4m --emit plan", "store "),
+    ] {
+        let (listing, _) = folder.succeeds(&format!("apply invert {arguments}"));
+        assert!(listing.contains(text), "{arguments}: {listing}");
+    }
+    assert_eq!(folder.names(), ["a.png", "v.y4m"]);
+}

@@ -1,0 +1,93 @@
+use std::io::{Read, Write};
+use std::process::Stdio;
+
+use super::Folder;
+
+/// Two frames of noise over the whole range of `bits`, legal or not.
+fn noise(header: &str, samples: usize, bits: u32) -> Vec<u8> {
+    let mut file = format!("YUV4MPEG2 {header}\n").into_bytes();
+    let mut state = 1u32;
+    for _ in 0..2 {
+        file.extend(b"FRAME\n");
+        for _ in 0..samples {
+            state = state.wrapping_mul(1664525).wrapping_add(1013904223);
+            file.extend(&(state >> (32 - bits)).to_le_bytes()[..bits.div_ceil(8) as usize]);
+        }
+    }
+    file
+}
+
+/// A 2x2 frame of one colour.
+fn flat(tags: &str, [y, cb, cr]: [u8; 3]) -> Vec<u8> {
+    [format!("YUV4MPEG2 W2 H2 {tags}\nFRAME\n").as_bytes(), &[y, y, y, y, cb, cr]].concat()
+}
+
+#[test]
+fn filters_that_cancel_leave_every_sample() {
+    let folder = Folder::new();
+    for (tags, chroma, bits) in [
+        ("F30000:1001 It A4:3 C420mpeg2 XYSCSS=420MPEG2", 19 * 3, 8),
+        ("C420p10 XCOLORRANGE=FULL", 19 * 3, 10),
+        ("C422p14", 19 * 5, 14),
+        ("C420p16", 19 * 3, 16),
+        ("C444", 37 * 5, 8),
+        ("Cmono16", 0, 16),
+    ] {
+        let video = noise(&format!("W37 H5 {tags}"), 37 * 5 + 2 * chroma, bits);
+        folder.write("in.y4m", &video);
+        folder.succeeds("apply invert,invert in.y4m -o out.y4m");
+        assert!(folder.read("out.y4m") == video, "{tags}");
+    }
+}
+
+#[test]
+fn colour_filters_see_rgb() {
+    let folder = Folder::new();
+    folder.write(
+        "swap.cube",
+        "LUT_3D_SIZE 2\n0 0 0\n0 1 0\n1 0 0\n1 1 0\n0 0 1\n0 1 1\n1 0 1\n1 1 1\n",
+    );
+    for (tags, option, red, green) in [
+        ("C420", "", [81, 90, 240], [145, 54, 34]),
+        ("C420", " --matrix 709", [63, 102, 240], [173, 42, 26]),
+        ("XCOLORRANGE=FULL", "", [76, 85, 255], [149, 44, 21]),
+    ] {
+        folder.write("in.y4m", flat(tags, red));
+        folder.succeeds(&format!("apply lut in.y4m -o out.y4m --set table=swap.cube{option}"));
+        let (actual, expected) = (folder.read("out.y4m"), flat(tags, green));
+        let close = actual.iter().zip(&expected).all(|(a, b)| a.abs_diff(*b) <= 1);
+        assert!(close && actual.len() == expected.len(), "{actual:?} is not {expected:?}");
+    }
+}
+
+#[test]
+fn a_frame_leaves_the_pipe_before_the_input_ends() {
+    let folder = Folder::new();
+    let mut command = folder.command("apply invert - -o -");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_mut().unwrap().write_all(&flat("C420", [16, 128, 128])).unwrap();
+    let white = flat("C420", [235, 128, 128]);
+    let mut received = vec![0; white.len()];
+    child.stdout.as_mut().unwrap().read_exact(&mut received).unwrap();
+    assert!(child.wait().unwrap().success());
+    assert_eq!(received, white);
+}
+
+#[test]
+fn a_bad_video_damages_nothing() {
+    let folder = Folder::new();
+    let whole = noise("W8 H8 Cmono", 64, 8);
+    let cut = &whole[..whole.len() - 1];
+    folder.write("cut.y4m", cut);
+    folder.fails("apply invert cut.y4m -o cut.y4m", "frame 2: it is cut short");
+    assert_eq!(folder.read("cut.y4m"), cut);
+    folder.fails("apply invert cut.y4m -o out.png", "only be written as Y4M");
+    for (header, message) in [
+        ("W4000000000 H4000000000", "megapixels"),
+        ("W8 H0", "no valid height"),
+        ("W8 H8 C411", "C411"),
+    ] {
+        folder.write("bad.y4m", noise(header, 1, 8));
+        folder.fails("apply invert bad.y4m -o out.y4m", message);
+    }
+}
