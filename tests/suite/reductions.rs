@@ -147,13 +147,15 @@ fn a_histogram_wraps_like_any_texture_and_composes() {
 #[test]
 fn threads_and_repeated_runs_count_each_pixel_once() {
     let src = Picture::<u16>::from_fn(1001, 700, 1, |x, y, _| ((x * y) % 300) as u16);
-    let expected = counted(src.packed().into_iter().map(i64::from), 256);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
     for device in instruction_sets() {
         let kernel = device.load(&counts::program()).unwrap();
-        for _ in 0..2 {
-            let found = pool.install(|| kernel.bind("src", &src).bind("first", 0).read::<u32>(256));
-            assert_eq!(found.unwrap(), expected, "{device}");
+        // Few bins are counted in pairs of pixels, and more in copies.
+        for bins in [256, 256, 1, 257] {
+            let expected = counted(src.packed().into_iter().map(i64::from), bins);
+            let found =
+                pool.install(|| kernel.bind("src", &src).bind("first", 0).read::<u32>(bins));
+            assert_eq!(found.unwrap(), expected, "{bins} bins on {device}");
         }
     }
 }

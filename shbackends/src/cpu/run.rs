@@ -69,7 +69,7 @@ impl Executable for Compiled {
             let jobs = |rows: &[Rows]| -> Vec<Job<'_>> {
                 group.iter().map(|&pass| self.job(pass, &group, rows, bindings)).collect()
             };
-            let [_, height] = passes[root].size().of(bindings.sizes());
+            let [width, height] = passes[root].size().of(bindings.sizes());
             let work = |&pass: &usize| {
                 let ([width, rows], kernel) =
                     (passes[pass].size().of(bindings.sizes()), &self.kernels[pass]);
@@ -90,7 +90,8 @@ impl Executable for Compiled {
             threads::share(height, work, halo, |strips| {
                 let (mut rows, mut tables) = (rows.clone(), Vec::new());
                 for &buffer in &self.counted[root] {
-                    rows[buffer] = tables.push_mut(Counts::new(rows[buffer], &self.pool)?).rows();
+                    let table = Counts::new(rows[buffer], width * strips.rows_each(), &self.pool)?;
+                    rows[buffer] = tables.push_mut(table).rows();
                 }
                 self.work(&jobs(&rows), strips, limit)?;
                 // SAFETY: a histogram is scratch that is stored whole, and this pass does not read it.

@@ -19,6 +19,11 @@ pub struct Strips {
 }
 
 impl Strips {
+    /// The rows that a thread gets on average.
+    pub fn rows_each(&self) -> usize {
+        self.height / self.threads
+    }
+
     pub fn take(&self) -> Option<Range<usize>> {
         let end = |start: usize| {
             self.height

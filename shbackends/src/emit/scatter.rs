@@ -2,16 +2,16 @@
 //!
 //! Each position is tested here, so no mistake in an earlier pass can write outside an image.
 
-use inkwell::values::BasicValue;
+use inkwell::values::{BasicValue, PointerValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
-use shcore::Scalar::{I32, I64, U32};
+use shcore::Scalar::{I32, I64, U32, U64};
 use shcore::ssa::{Channel, Instruction, Node};
 use shcore::term::Term;
 
 use super::{Built, Emitter, Flavor};
-use crate::slots::Field;
+use crate::slots::{COUNTS_PAIRS, Field};
 
-impl<'a> Emitter<'a, '_> {
+impl<'a, 'c> Emitter<'a, 'c> {
     /// Emits a `Scatter` or a `Claim`, one lane after another.
     pub(super) fn scatter(&self, channel: Channel, instruction: &Instruction) {
         let (ir, buffer) = (self.ir, &self.shape.buffers[channel.buffer]);
@@ -79,15 +79,35 @@ impl<'a> Emitter<'a, '_> {
         }
 
         // The CPU's runtime gives each thread rows of its own, each with a spare counter at its end.
-        let lanes: Vec<_> = (0..self.shape.lanes).map(|lane| ir.int(U32, lane)).collect();
-        let row = ir.vector(&lanes) & (self.field(buffer, Field::Height, U32) - 1);
-        let spilled = ir.stack(U32, lanes.len());
-        ir.store(spilled, bin + row * (self.field(buffer, Field::Stride, U32) >> 2), 4);
-        for lane in 0..lanes.len() {
-            let index = ir.load(ir.offset(spilled, ir.int(I64, 4 * lane)), U32, None, 4);
+        let (lanes, height) = (self.shape.lanes, self.field(buffer, Field::Height, U32));
+        let stride = self.field(buffer, Field::Stride, U32) >> 2;
+        let in_copies = || {
+            let lanes: Vec<_> = (0..lanes).map(|lane| ir.int(U32, lane)).collect();
+            self.increment(bin + (ir.vector(&lanes) & (height - 1)) * stride, &counter);
+            Vec::new()
+        };
+        // Neighbours tend to be alike, so few of the counters for their pairs are in use.
+        let in_pairs = || {
+            let [even, odd] = [0, 1].map(|first| ir.shuffle(bin, bin, (first..lanes).step_by(2)));
+            self.increment(even + odd * stride, &counter);
+            Vec::new()
+        };
+        ir.choose(height.differs(COUNTS_PAIRS as i128), in_copies, in_pairs);
+    }
+
+    /// Adds 1 to the `u32` for each of an even number of `indices`, one after another.
+    fn increment(&self, indices: Term<'a>, counter: &dyn Fn(Term<'a>) -> PointerValue<'c>) {
+        let ir = self.ir;
+        let words = ir.lanes(indices).unwrap_or(0) / 2;
+        let spilled = ir.stack(U64, words);
+        ir.store(spilled, indices, 8);
+        for word in 0..words {
+            let two = ir.load(ir.offset(spilled, ir.int(I64, 8 * word)), U64, None, 8);
             // Otherwise LLVM extracts each lane from its register, which is slower than a load.
-            _ = ir.value(index).as_instruction_value().map(|load| load.set_volatile(true));
-            ir.store(counter(index), ir.load(counter(index), U32, None, 4) + 1, 4);
+            _ = ir.value(two).as_instruction_value().map(|load| load.set_volatile(true));
+            for place in [two, two >> 32].map(|index| counter(index.cast(U32))) {
+                ir.store(place, ir.load(place, U32, None, 4) + 1, 4);
+            }
         }
     }
 }
