@@ -7,7 +7,7 @@ use super::rewriter::Rewriter;
 use super::{Fact, Liberties, Report, Simplified};
 use crate::op::Op;
 use crate::scalar::Scalar;
-use crate::ssa::{Args, Function, Node, Value};
+use crate::ssa::{Args, Function, Instruction, Node, Value};
 
 /// A branch that costs no more than this is cheaper to run than to test.
 const FLATTEN_COST: usize = 24;
@@ -41,10 +41,11 @@ pub(super) fn run(old: &Function, liberties: Liberties, report: &mut Report) -> 
     let cost = |node: Node| {
         if node == Node::Loop || node.has_effect() { FLATTEN_COST + 1 } else { node.cost() }
     };
-    let costs = old
-        .iter()
-        .scan(0, |total, (_, each)| Some(*total += cost(each.node)).map(|()| *total))
-        .collect();
+    let add_cost = |total: &mut usize, (_, each): (_, &Instruction)| {
+        *total += cost(each.node);
+        Some(*total)
+    };
+    let costs = old.iter().scan(0, add_cost).collect();
     let partners = old.partners();
     let loops = Loops::new(old, &partners);
     let mut round = Round {

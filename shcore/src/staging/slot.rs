@@ -19,7 +19,7 @@ pub struct Slot<'a> {
     runs: Option<Runs<'a>>,
 }
 
-/// How a slot is treated: [`Follows`] or [`Frozen`].
+/// How a slot is treated: `Follows` or `Frozen`.
 ///
 /// A variable's type may be known only after the region that changes it, as with `Vec::new()`.
 /// So its `Kind` is declared before the region, and [`Probe::decide`] infers it afterwards.

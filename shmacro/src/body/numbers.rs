@@ -12,7 +12,7 @@ use crate::tokens::{code, hidden, listed, support};
 use crate::types;
 
 /// Methods of Rust's numbers that take other numbers, which may be pixel values.
-pub const OF_NUMBERS: &str = "min max clamp powf powi pow log atan2 hypot mul_add copysign midpoint rem_euclid div_euclid abs_diff \
+pub const OF_NUMBERS: &str = "min max clamp powf powi pow log atan2 hypot mul_add copysign midpoint rem_euclid div_euclid div_ceil abs_diff \
     wrapping_add wrapping_sub wrapping_mul wrapping_div wrapping_rem wrapping_shl wrapping_shr wrapping_pow \
     saturating_add saturating_sub saturating_mul rotate_left rotate_right";
 
