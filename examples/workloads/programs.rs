@@ -34,7 +34,7 @@ pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String>
             (downscale::program(), Raw, Array::zeros(U8, &[height * 3 / 8, width * 3 / 8, 3]), 1.0)
         }
         "raymarch" => (raymarch::program(), Scaled, bytes(3), 1.0 / 255.0),
-        "over" => (over::program(), Scaled, bytes(4), 1.0 / 255.0),
+        "over" => (over::program(), Raw, bytes(4), 1.0),
         "yuv_to_rgb" => (yuv_to_rgb::program(), Raw, bytes(3), 1.0),
         "box3" => (box3::program(), Raw, Array::zeros(U16, &[height, width]), 1.0),
         "sobel" => (sobel::program(), Raw, bytes(1), 1.0),
@@ -173,10 +173,11 @@ pixel_program! {
     }
 
     fn over(top: Vec4, bottom: Vec4) -> Vec4 {
-        let lower = bottom.w * (1.0 - top.w);
-        let alpha = top.w + lower;
-        let color = (top.xyz() * top.w + bottom.xyz() * lower) / alpha;
-        if alpha > 0.0 { color.extend(alpha) } else { Vec4::ZERO }
+        let upper = top.w / 255.0;
+        let lower = bottom.w / 255.0 * (1.0 - upper);
+        let alpha = upper + lower;
+        let scale = if alpha > 0.0 { alpha.recip() } else { 0.0 };
+        ((top.xyz() * upper + bottom.xyz() * lower) * scale).extend(255.0 * alpha)
     }
 
     fn yuv_to_rgb(luma: f32, cb: Texture<f32>, cr: Texture<f32>) -> Vec3 {

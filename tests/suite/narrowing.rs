@@ -160,3 +160,24 @@ fn each_step_can_be_seen() {
     );
     assert!(steps.contains("rule div-by-exact-reciprocal x1"), "{steps}");
 }
+
+#[test]
+fn tables_of_every_size_and_width_are_looked_up() {
+    pixel_program! {
+        fn look_up<T: Element>(index: u16, #[host] table: &[T]) -> Val<T> {
+            table[index as usize]
+        }
+    }
+    fn check<T: shpix::Sample>(len: usize) {
+        let table = Picture::<T>::noise(len, 1, 1, 3).packed();
+        let indices: Vec<u16> = (0..1100).rev().collect();
+        let expected: Vec<T> =
+            indices.iter().map(|&index| table[usize::from(index).min(len - 1)]).collect();
+        assert_same(&map_row::<u16, T>(&look_up::program(&table), &indices), &expected, len);
+    }
+    for len in [3, 33, 96, 160, 256, 1025] {
+        check::<u8>(len);
+        check::<u16>(len);
+        check::<f32>(len);
+    }
+}

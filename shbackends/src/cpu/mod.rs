@@ -115,7 +115,7 @@ impl Cpu {
         // A short loop waits on its own results, and a long body runs out of registers.
         let in_flight = match pass.cost() {
             ..48 if pass.loops() => 4,
-            ..256 if widest > 1 => 2,
+            ..1500 if widest > 1 => 2,
             _ => 1,
         };
         (in_flight * self.vector_bytes() / widest).min(memory::MOST_LANES)
@@ -128,7 +128,8 @@ impl Cpu {
         finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>,
     ) -> Result<T> {
         let context = Context::create();
-        let ir = Ir::new(&context, if self.is_x86() { Flavor::X86 } else { Flavor::Arm });
+        let mut ir = Ir::new(&context, if self.is_x86() { Flavor::X86 } else { Flavor::Arm });
+        ir.permutes = self.machine.has("avx512f");
         let shapes: Vec<Shape<'_>> = pipeline
             .passes
             .iter()

@@ -47,8 +47,11 @@ impl<'a, 'c> Emitter<'a, 'c> {
             Node::Else => {
                 let end = partners[position];
                 self.close_arm(position, function.following(end, Node::Phi), 1);
-                self.open_arm(!self.values[at(partners[end]).args[0]], position);
+                if end > position + 1 {
+                    self.open_arm(!self.values[at(partners[end]).args[0]], position);
+                }
             }
+            Node::EndIf if at(position - 1).node == Node::Else => {}
             Node::EndIf => self.close_arm(position, function.following(position, Node::Phi), 2),
             Node::Loop => self.open_loop(
                 function.following(position, Node::Carry),

@@ -1,14 +1,13 @@
-//! Loads from images and tables.
+//! Loads from images.
 //!
 //! Every position is wrapped or clamped here, whatever the simplifier knows of it, so no mistake
 //! in an earlier pass can reach memory outside an image.
 
 use inkwell::llvm_sys::core::LLVMBuildGEP2;
-use inkwell::module::Linkage;
 use inkwell::types::{AsTypeRef, BasicType};
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, PointerValue};
 use shcore::Scalar::{self, *};
-use shcore::plan::{Access, Home};
+use shcore::plan::{Access, Area, Home};
 use shcore::sampling::Wrap;
 use shcore::ssa::{Channel, Value};
 use shcore::term::Term;
@@ -71,6 +70,16 @@ impl<'a, 'c> Emitter<'a, 'c> {
                 )
             }
             _ => {
+                if let (Area::Table(entries), Some(row), Some(_)) =
+                    (buffer.size, row, self.ir.lanes(at.x))
+                {
+                    return self.entry(
+                        row,
+                        entries,
+                        buffer.sample,
+                        self.wrapped(channel.buffer, wrap, at.x, Field::Width),
+                    );
+                }
                 let byte = channel.index * buffer.sample.bytes();
                 let is_vector = [at.x, at.y].iter().any(|&term| self.ir.lanes(term).is_some());
                 let by_words =
@@ -165,28 +174,8 @@ impl<'a, 'c> Emitter<'a, 'c> {
             [0]
     }
 
-    pub(super) fn table(&mut self, table: usize, index: Term<'a>) -> Term<'a> {
-        let (ir, entries) = (self.ir, self.shape.pass.function().table(table));
-        let ty = entries[0].ty();
-        let word = if ty.bits() > 32 { U64 } else { U32 };
-        let base = *self.tables.entry(table).or_insert_with(|| {
-            let int = ir.ty(word, None).into_int_type();
-            let words = int.const_array(
-                &entries.iter().map(|entry| int.const_int(entry.bits(), false)).collect::<Vec<_>>(),
-            );
-            let global = ir.module.add_global(words.get_type(), Some(ir.space), "table");
-            global.set_initializer(&words);
-            global.set_constant(true);
-            global.set_linkage(Linkage::Internal);
-            global.as_pointer_value()
-        });
-        let distance = index.min(entries.len() as i128 - 1).max(0) * word.bytes() as i128;
-        let bits = self.gather(base, distance, word, word.bytes(), true);
-        if ty == Bool { bits.differs(0) } else { bits.cast(ty.unsigned()).bitcast(ty) }
-    }
-
     /// The `ty` at each of `distances` bytes from `base`. `fixed` if the kernel never writes there.
-    fn gather(
+    pub(super) fn gather(
         &self,
         base: PointerValue<'c>,
         distances: Term<'a>,

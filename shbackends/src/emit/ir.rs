@@ -43,6 +43,8 @@ pub struct Ir<'c> {
     pub module: Module<'c>,
     pub builder: Builder<'c>,
     pub flavor: Flavor,
+    /// Whether 32 words can be picked from two registers in one instruction.
+    pub permutes: bool,
     /// Where images are.
     pub space: AddressSpace,
     values: RefCell<Vec<BasicValueEnum<'c>>>,
@@ -56,6 +58,7 @@ impl<'c> Ir<'c> {
             module: context.create_module("shpix"),
             builder: context.create_builder(),
             flavor,
+            permutes: false,
             space,
             values: RefCell::default(),
         }
@@ -180,6 +183,18 @@ impl<'c> Ir<'c> {
                 .build_shuffle_vector(first, second, VectorType::const_vector(&picks), "")
                 .built(),
         )
+    }
+
+    /// Vectors of one length end to end, with repeats after them up to a power of two of them.
+    pub fn concatenate<'a>(&'a self, mut vectors: Vec<Term<'a>>) -> Term<'a> {
+        while vectors.len() > 1 {
+            let double = 2 * self.lanes(vectors[0]).unwrap_or(1);
+            vectors = vectors
+                .chunks(2)
+                .map(|pair| self.shuffle(pair[0], pair[pair.len() - 1], 0..double))
+                .collect();
+        }
+        vectors[0]
     }
 
     /// The bytes of a vector as a vector of another type.

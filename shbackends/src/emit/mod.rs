@@ -9,6 +9,7 @@ mod ir;
 mod operations;
 mod pixels;
 mod scatter;
+mod tables;
 
 use std::collections::HashMap;
 

@@ -34,7 +34,7 @@ impl<'a> Emitter<'a, '_> {
     /// The samples of all lanes' pixels, in memory order.
     pub(super) fn interleave(&self, channels: &[Value]) -> Term<'a> {
         let (ir, function, lanes) = (self.ir, self.shape.pass.function(), self.shape.lanes);
-        let mut vectors: Vec<Term<'a>> =
+        let vectors: Vec<Term<'a>> =
             channels.iter().map(|&channel| ir.spread(self.values[channel], Some(lanes))).collect();
         let (sample, count) = (vectors[0].ty(), channels.len());
         let narrowed = |&channel: &Value| {
@@ -57,17 +57,7 @@ impl<'a> Emitter<'a, '_> {
                 (0..lanes * count).map(|index| index / count * 4 / sample.bytes() + index % count),
             );
         }
-        while vectors.len() > 1 {
-            let double = 2 * ir.lanes(vectors[0]).unwrap_or(1);
-            vectors = vectors
-                .chunks(2)
-                .map(|pair| ir.shuffle(pair[0], pair[pair.len() - 1], 0..double))
-                .collect();
-        }
-        ir.shuffle(
-            vectors[0],
-            vectors[0],
-            (0..lanes * count).map(|index| index % count * lanes + index / count),
-        )
+        let all = ir.concatenate(vectors);
+        ir.shuffle(all, all, (0..lanes * count).map(|index| index % count * lanes + index / count))
     }
 }

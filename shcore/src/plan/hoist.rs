@@ -36,7 +36,7 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
             for (source, values) in
                 candidates(&draft.function, if by_rows { COLUMN_COST } else { SAMPLE_COST })
             {
-                let size = if draft.function[source].node == Node::Coord(Axis::X) {
+                let size = if is_column(&draft.function, source) {
                     Area::Row(root)
                 } else {
                     Area::Table(256)
@@ -95,7 +95,14 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
         let result = match instruction.node {
             Node::Const(_) | Node::Uniform { .. } | Node::Size(..) => Depends::OnNothing,
             Node::Coord(Axis::X) if depth == 0 => Depends::On(value, 0),
-            Node::Fetch(..) if depth == 0 && instruction.ty == Scalar::U8 => Depends::On(value, 0),
+            Node::Fetch(..) => match instruction.args.iter().fold(Depends::OnNothing, join) {
+                Depends::OnNothing => Depends::OnNothing,
+                Depends::On(source, cost) if !is_column(function, source) => {
+                    Depends::On(source, cost + SAMPLE_COST)
+                }
+                _ if depth == 0 && instruction.ty == Scalar::U8 => Depends::On(value, 0),
+                _ => Depends::OnMore,
+            },
             node @ (Node::Op(_) | Node::Table(_) | Node::Phi) => {
                 match instruction.args.iter().fold(Depends::OnNothing, join) {
                     Depends::On(source, cost) => Depends::On(source, cost + node.cost()),
@@ -105,13 +112,13 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
             _ => Depends::OnMore,
         };
         depends.insert(value, result);
-        for &arg in instruction.args.iter().filter(|_| result == Depends::OnMore) {
+        for &arg in instruction
+            .args
+            .iter()
+            .filter(|_| result == Depends::OnMore || result == Depends::On(value, 0))
+        {
             let Depends::On(source, cost) = depends[arg] else { continue };
-            let least = if function[source].node == Node::Coord(Axis::X) {
-                column_cost
-            } else {
-                SAMPLE_COST
-            };
+            let least = if is_column(function, source) { column_cost } else { SAMPLE_COST };
             if cost >= least && function[arg].ty != Scalar::Bool && taken.insert(arg, ()).is_none()
             {
                 match found.iter_mut().find(|entry| entry.0 == source) {
@@ -121,7 +128,36 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
             }
         }
     }
+    // Several products of one curve, say, are cheaper than a lookup for each.
+    for (_, values) in found
+        .iter_mut()
+        .filter(|(source, values)| values.len() > 1 && !is_column(function, *source))
+    {
+        let behind = |value: Value| {
+            let mut varying =
+                function[value].args.iter().filter(|&&arg| depends[arg] != Depends::OnNothing);
+            let (&only, None) = (varying.next()?, varying.next()) else { return None };
+            (function[value].node.cost() <= 1
+                && matches!(depends[only], Depends::On(_, SAMPLE_COST..)))
+            .then_some(only)
+        };
+        let mut seen = SecondaryMap::new();
+        let earliest = values.iter().filter_map(|&value| {
+            std::iter::successors(Some(value), |&value| behind(value)).take(3).last()
+        });
+        let earliest: Vec<Value> =
+            earliest.filter(|&value| seen.insert(value, ()).is_none()).collect();
+        if earliest.len() < values.len()
+            && earliest.iter().all(|&value| function[value].ty != Scalar::Bool)
+        {
+            *values = earliest;
+        }
+    }
     found
+}
+
+fn is_column(function: &Function, source: Value) -> bool {
+    function[source].node == Node::Coord(Axis::X)
 }
 
 /// The code for `values` with the column in place of `source`, and their names in it.

@@ -28,6 +28,8 @@ const MAX_EXPONENT: i32 = 30;
 /// `simplified` in narrower lanes. It leaves dead code behind.
 pub fn narrow(Simplified { function, facts }: &Simplified) -> Function {
     let mut twins = SecondaryMap::new();
+    // How many float operations each twin stands in for.
+    let mut saved: SecondaryMap<Value, usize> = SecondaryMap::new();
     Writer::rewrite(function, |writer, value, operands| {
         let narrower = Narrower { function, facts, writer, twins: &twins };
         let (Node::Op(op), ty) = (function[value].node, function[value].ty) else { return None };
@@ -48,8 +50,15 @@ pub fn narrow(Simplified { function, facts }: &Simplified) -> Function {
             .filter(|twin| twin.exponent.abs() <= MAX_EXPONENT)?;
         let int = narrower.term(twin, twin.int?.ty);
         twins.insert(value, twin);
+        let before = function[value]
+            .args
+            .iter()
+            .filter_map(|&arg| saved.get(arg))
+            .fold(0, |a: usize, &b| a.saturating_add(b));
+        saved.insert(value, before.saturating_add(usize::from(!matches!(op, Op::Cast(_)))));
         match facts[value] {
-            Fact::Float(fact) if fact.minus_zero => None,
+            // Converting back costs as much as one operation.
+            Fact::Float(fact) if fact.minus_zero || saved[value] < 2 => None,
             Fact::Float(_) => Some(int.cast(Scalar::I32).cast(ty) * 2f64.powi(twin.exponent)),
             Fact::Int(_) => Some(int.cast(ty)),
         }

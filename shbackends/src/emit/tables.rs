@@ -1,0 +1,95 @@
+//! Lookups in tables whose length is known when the kernel is compiled.
+
+use inkwell::module::Linkage;
+use inkwell::values::PointerValue;
+use shcore::Scalar::{self, Bool, I32, I64, U8, U32};
+use shcore::term::Term;
+
+use super::{Emitter, Flavor};
+
+/// The words in one register.
+const REGISTER: usize = 16;
+/// Up to this size, permuting every part of a table is faster than a gather.
+const MOST_PERMUTED_BYTES: usize = 1024;
+/// Tables are padded to a multiple of two registers.
+const PADDING: usize = 8 * REGISTER;
+
+impl<'a, 'c> Emitter<'a, 'c> {
+    /// The entry of a constant table.
+    pub(super) fn table(&mut self, table: usize, index: Term<'a>) -> Term<'a> {
+        let (ir, entries) = (self.ir, self.shape.pass.function().table(table));
+        let stored = if entries[0].ty() == Bool { U8 } else { entries[0].ty() };
+        let base = *self.tables.entry(table).or_insert_with(|| {
+            let mut bytes: Vec<u8> = entries
+                .iter()
+                .flat_map(|entry| entry.bits().to_le_bytes().into_iter().take(stored.bytes()))
+                .collect();
+            bytes.resize(bytes.len().next_multiple_of(PADDING), 0);
+            let contents = ir.context.const_string(&bytes, false);
+            let global = ir.module.add_global(contents.get_type(), Some(ir.space), "table");
+            global.set_initializer(&contents);
+            global.set_constant(true);
+            global.set_alignment(64);
+            global.set_linkage(Linkage::Internal);
+            global.as_pointer_value()
+        });
+        let entry =
+            self.entry(base, entries.len(), stored, index.min(entries.len() as i128 - 1).max(0));
+        if entries[0].ty() == Bool { entry.differs(0) } else { entry }
+    }
+
+    /// Entry `index`, which is below `count`. The table must fill a multiple of [`PADDING`] bytes.
+    pub(super) fn entry(
+        &self,
+        base: PointerValue<'c>,
+        count: usize,
+        ty: Scalar,
+        index: Term<'a>,
+    ) -> Term<'a> {
+        let (ir, bytes) = (self.ir, count * ty.bytes());
+        let distance = index * ty.bytes() as i128;
+        let Some(lanes) = ir.lanes(index).filter(|_| ty.bytes() <= 4 && ir.flavor != Flavor::Gpu)
+        else {
+            return self.gather(base, distance, ty, ty.bytes(), true);
+        };
+        let word = if ir.permutes && bytes <= MOST_PERMUTED_BYTES && lanes.is_multiple_of(REGISTER)
+        {
+            let part = |start| {
+                self.permute(
+                    base,
+                    bytes.div_ceil(PADDING),
+                    ir.shuffle(distance >> 2, distance >> 2, start..start + REGISTER),
+                )
+            };
+            ir.concatenate((0..lanes).step_by(REGISTER).map(part).collect())
+        } else {
+            self.gather(base, distance & !3, U32, 4, true)
+        };
+        (word >> ((distance & 3) * 8).cast(U32)).cast(ty.unsigned()).bitcast(ty)
+    }
+
+    /// The words at one register's worth of `indices`, from a table of `pairs` pairs of registers.
+    fn permute(&self, base: PointerValue<'c>, pairs: usize, indices: Term<'a>) -> Term<'a> {
+        let ir = self.ir;
+        let register = |number: usize| {
+            ir.value(ir.load(
+                ir.offset(base, ir.int(I64, 4 * REGISTER * number)),
+                U32,
+                Some(REGISTER),
+                4,
+            ))
+        };
+        let pick = |pair: usize| {
+            let arguments = [register(2 * pair), ir.value(indices), register(2 * pair + 1)];
+            ir.term(U32, ir.intrinsic("llvm.x86.avx512.vpermi2var.d.512", &[], &arguments))
+        };
+        let (mut candidates, mut bit): (Vec<_>, _) = ((0..pairs).map(pick).collect(), 2 * REGISTER);
+        while candidates.len() > 1 {
+            let upper = (indices & ir.int(I32, bit)).differs(0);
+            candidates =
+                candidates.chunks(2).map(|two| upper.select(two[two.len() - 1], two[0])).collect();
+            bit *= 2;
+        }
+        candidates[0]
+    }
+}
