@@ -1,4 +1,6 @@
-use super::Folder;
+use image::DynamicImage;
+
+use super::{Folder, pattern};
 
 #[test]
 fn filters_and_devices_are_listed() {
@@ -53,4 +55,25 @@ fn emit_prints_the_kernel_and_writes_nothing() {
         assert!(listing.contains(text), "{arguments}: {listing}");
     }
     assert_eq!(folder.names(), ["a.png", "v.y4m"]);
+}
+
+#[test]
+fn a_setting_can_name_a_second_picture() {
+    let folder = Folder::new();
+    let grey = DynamicImage::from(pattern().fliph().to_luma8());
+    grey.save(folder.path("grey.png")).unwrap();
+    folder.succeeds(
+        "apply blend,blend a.png -o b.png --set layer=a.png --set blend#2.layer=grey.png",
+    );
+    assert!(folder.picture("b.png") == grey.to_rgb8().into());
+
+    grey.rotate90().save(folder.path("tall.png")).unwrap();
+    folder.fails("apply blend a.png -o c.png --set layer=tall.png", "21x35, but must be 35x21");
+    folder.fails("apply blend a.png -o c.png", "`layer` must be set");
+}
+
+#[test]
+fn a_result_that_is_too_large_is_refused() {
+    let line = "apply resize a.png -o b.png --set width=2000 --max-megapixels 1";
+    Folder::new().fails(line, "the result of resize is 2000x1200");
 }

@@ -91,3 +91,12 @@ fn a_bad_video_damages_nothing() {
         folder.fails("apply invert bad.y4m -o out.y4m", message);
     }
 }
+
+#[test]
+fn a_new_size_gets_a_new_header() {
+    let folder = Folder::new();
+    folder.write("in.y4m", flat("F24:1 C420jpeg", [81, 90, 240]));
+    folder.succeeds("apply resize,box_blur in.y4m -o out.y4m --set width=3");
+    let header = b"YUV4MPEG2 W3 H3 F24:1 C420jpeg\nFRAME\n";
+    assert_eq!(folder.read("out.y4m"), [&header[..], &[81; 9], &[90; 4], &[240; 4]].concat());
+}
