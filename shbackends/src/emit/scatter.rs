@@ -58,7 +58,6 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let bin = self.mask.map_or(bin, |mask| mask.select(bin, bins)).min(bins);
         let bin = ir.spread(bin, Some(self.shape.lanes));
         let table = ir.pointer(self.field(buffer, Field::Address, I64));
-        let counter = |index: Term<'a>| ir.offset(table, index.cast(I64) * 4);
         if ir.flavor == Flavor::Gpu {
             for bin in ir.scalars(bin) {
                 let add = || {
@@ -66,7 +65,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
                     ir.builder
                         .build_atomicrmw(
                             AtomicRMWBinOp::Add,
-                            counter(bin),
+                            ir.offset(table, bin.cast(I64) * 4),
                             one,
                             AtomicOrdering::Monotonic,
                         )
@@ -83,29 +82,29 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let stride = self.field(buffer, Field::Stride, U32) >> 2;
         let in_copies = || {
             let lanes: Vec<_> = (0..lanes).map(|lane| ir.int(U32, lane)).collect();
-            self.increment(bin + (ir.vector(&lanes) & (height - 1)) * stride, &counter);
+            self.increment(bin + (ir.vector(&lanes) & (height - 1)) * stride, table);
             Vec::new()
         };
         // Neighbours tend to be alike, so few of the counters for their pairs are in use.
         let in_pairs = || {
             let [even, odd] = [0, 1].map(|first| ir.shuffle(bin, bin, (first..lanes).step_by(2)));
-            self.increment(even + odd * stride, &counter);
+            self.increment(even + odd * stride, table);
             Vec::new()
         };
         ir.choose(height.differs(COUNTS_PAIRS as i128), in_copies, in_pairs);
     }
 
-    /// Adds 1 to the `u32` for each of an even number of `indices`, one after another.
-    fn increment(&self, indices: Term<'a>, counter: &dyn Fn(Term<'a>) -> PointerValue<'c>) {
+    /// Adds 1 to the `u32` of `table` at each of an even number of `indices`, one after another.
+    fn increment(&self, indices: Term<'a>, table: PointerValue<'c>) {
         let ir = self.ir;
         let words = ir.lanes(indices).unwrap_or(0) / 2;
         let spilled = ir.stack(U64, words);
-        ir.store(spilled, indices, 8);
+        ir.store(spilled, indices << 2, 8);
         for word in 0..words {
             let two = ir.load(ir.offset(spilled, ir.int(I64, 8 * word)), U64, None, 8);
             // Otherwise LLVM extracts each lane from its register, which is slower than a load.
             _ = ir.value(two).as_instruction_value().map(|load| load.set_volatile(true));
-            for place in [two, two >> 32].map(|index| counter(index.cast(U32))) {
+            for place in [two, two >> 32].map(|byte| ir.offset(table, byte.cast(U32).cast(I64))) {
                 ir.store(place, ir.load(place, U32, None, 4) + 1, 4);
             }
         }
