@@ -146,7 +146,8 @@ fn a_histogram_wraps_like_any_texture_and_composes() {
 
 #[test]
 fn threads_and_repeated_runs_count_each_pixel_once() {
-    let src = Picture::<u16>::from_fn(1001, 700, 1, |x, y, _| ((x * y) % 300) as u16);
+    let src =
+        Picture::<u16>::from_fn(1001, 700, 1, |x, y, _| ((x / (1 + y % 3 * 200) * y) % 300) as u16);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
     for device in instruction_sets() {
         let kernel = device.load(&counts::program()).unwrap();

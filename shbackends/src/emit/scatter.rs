@@ -88,8 +88,18 @@ impl<'a, 'c> Emitter<'a, 'c> {
         // Neighbours tend to be alike, so few of the counters for their pairs are in use.
         let in_pairs = || {
             let [even, odd] = [0, 1].map(|first| ir.shuffle(bin, bin, (first..lanes).step_by(2)));
-            self.increment(even + odd * stride, table);
-            Vec::new()
+            let pairs = even + odd * stride;
+            let first = ir.lane(pairs, ir.int(I32, 0));
+            let one_by_one = || {
+                self.increment(pairs, table);
+                Vec::new()
+            };
+            // In a flat area, each increment would wait for the one before.
+            let at_once = || {
+                self.add_to_counter(ir.offset(table, first.cast(I64) * 4), lanes / 2);
+                Vec::new()
+            };
+            ir.choose(ir.any(pairs.differs(first)), one_by_one, at_once)
         };
         ir.choose(height.differs(COUNTS_PAIRS as i128), in_copies, in_pairs);
     }
@@ -99,14 +109,20 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let ir = self.ir;
         let words = ir.lanes(indices).unwrap_or(0) / 2;
         let spilled = ir.stack(U64, words);
-        ir.store(spilled, indices << 2, 8);
+        // A load waits long for a store that spans two cache lines.
+        _ = spilled.as_instruction_value().map(|stack| stack.set_alignment(64));
+        ir.store(spilled, indices << 2, 64);
         for word in 0..words {
             let two = ir.load(ir.offset(spilled, ir.int(I64, 8 * word)), U64, None, 8);
             // Otherwise LLVM extracts each lane from its register, which is slower than a load.
             _ = ir.value(two).as_instruction_value().map(|load| load.set_volatile(true));
             for place in [two, two >> 32].map(|byte| ir.offset(table, byte.cast(U32).cast(I64))) {
-                ir.store(place, ir.load(place, U32, None, 4) + 1, 4);
+                self.add_to_counter(place, 1);
             }
         }
+    }
+
+    fn add_to_counter(&self, counter: PointerValue<'c>, count: usize) {
+        self.ir.store(counter, self.ir.load(counter, U32, None, 4) + count as i128, 4);
     }
 }
