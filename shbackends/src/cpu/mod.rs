@@ -130,6 +130,7 @@ impl Cpu {
         let context = Context::create();
         let mut ir = Ir::new(&context, if self.is_x86() { Flavor::X86 } else { Flavor::Arm });
         ir.permutes = self.machine.has("avx512f");
+        ir.permutes_bytes = self.machine.has("avx512vbmi");
         let shapes: Vec<Shape<'_>> = pipeline
             .passes
             .iter()

@@ -77,7 +77,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
                         row,
                         entries,
                         buffer.sample,
-                        self.wrapped(channel.buffer, wrap, at.x, Field::Width),
+                        wrap.apply(at.x, self.ir.int(I32, entries)),
                     );
                 }
                 let byte = channel.index * buffer.sample.bytes();

@@ -45,6 +45,8 @@ pub struct Ir<'c> {
     pub flavor: Flavor,
     /// Whether 32 words can be picked from two registers in one instruction.
     pub permutes: bool,
+    /// Whether 128 bytes can be picked in that way too.
+    pub permutes_bytes: bool,
     /// Where images are.
     pub space: AddressSpace,
     values: RefCell<Vec<BasicValueEnum<'c>>>,
@@ -59,6 +61,7 @@ impl<'c> Ir<'c> {
             builder: context.create_builder(),
             flavor,
             permutes: false,
+            permutes_bytes: false,
             space,
             values: RefCell::default(),
         }

@@ -2,7 +2,7 @@
 
 use inkwell::module::Linkage;
 use inkwell::values::PointerValue;
-use shcore::Scalar::{self, Bool, I32, I64, U8, U32};
+use shcore::Scalar::{self, Bool, I64, U8, U32};
 use shcore::term::Term;
 
 use super::{Emitter, Flavor};
@@ -52,44 +52,53 @@ impl<'a, 'c> Emitter<'a, 'c> {
         else {
             return self.gather(base, distance, ty, ty.bytes(), true);
         };
+        if ir.permutes_bytes
+            && ty.bytes() == 1
+            && count <= 256
+            && lanes.is_multiple_of(4 * REGISTER)
+        {
+            return self.permute(base, bytes, index.cast(U8)).bitcast(ty);
+        }
         let word = if ir.permutes && bytes <= MOST_PERMUTED_BYTES && lanes.is_multiple_of(REGISTER)
         {
-            let part = |start| {
-                self.permute(
-                    base,
-                    bytes.div_ceil(PADDING),
-                    ir.shuffle(distance >> 2, distance >> 2, start..start + REGISTER),
-                )
-            };
-            ir.concatenate((0..lanes).step_by(REGISTER).map(part).collect())
+            self.permute(base, bytes, (distance >> 2).cast(U32))
         } else {
             self.gather(base, distance & !3, U32, 4, true)
         };
         (word >> ((distance & 3) * 8).cast(U32)).cast(ty.unsigned()).bitcast(ty)
     }
 
-    /// The words at one register's worth of `indices`, from a table of `pairs` pairs of registers.
-    fn permute(&self, base: PointerValue<'c>, pairs: usize, indices: Term<'a>) -> Term<'a> {
-        let ir = self.ir;
+    /// The bytes or words, as the type of `indices` says, at those places in a table of `bytes`.
+    fn permute(&self, base: PointerValue<'c>, bytes: usize, indices: Term<'a>) -> Term<'a> {
+        let (ir, ty) = (self.ir, indices.ty());
+        let lanes = 4 * REGISTER / ty.bytes();
+        let name = format!("llvm.x86.avx512.vpermi2var.{}.512", if ty == U8 { "qi" } else { "d" });
         let register = |number: usize| {
             ir.value(ir.load(
                 ir.offset(base, ir.int(I64, 4 * REGISTER * number)),
-                U32,
-                Some(REGISTER),
+                ty,
+                Some(lanes),
                 4,
             ))
         };
-        let pick = |pair: usize| {
-            let arguments = [register(2 * pair), ir.value(indices), register(2 * pair + 1)];
-            ir.term(U32, ir.intrinsic("llvm.x86.avx512.vpermi2var.d.512", &[], &arguments))
+        let part = |start| {
+            let indices = ir.shuffle(indices, indices, start..start + lanes);
+            let pick = |pair: usize| {
+                let arguments = [register(2 * pair), ir.value(indices), register(2 * pair + 1)];
+                ir.term(ty, ir.intrinsic(&name, &[], &arguments))
+            };
+            let mut candidates: Vec<_> = (0..bytes.div_ceil(PADDING)).map(pick).collect();
+            let mut bit = 2 * lanes;
+            while candidates.len() > 1 {
+                let upper = (indices & ir.int(ty, bit)).differs(0);
+                candidates = candidates
+                    .chunks(2)
+                    .map(|two| upper.select(two[two.len() - 1], two[0]))
+                    .collect();
+                bit *= 2;
+            }
+            candidates[0]
         };
-        let (mut candidates, mut bit): (Vec<_>, _) = ((0..pairs).map(pick).collect(), 2 * REGISTER);
-        while candidates.len() > 1 {
-            let upper = (indices & ir.int(I32, bit)).differs(0);
-            candidates =
-                candidates.chunks(2).map(|two| upper.select(two[two.len() - 1], two[0])).collect();
-            bit *= 2;
-        }
-        candidates[0]
+        ir.concatenate((0..ir.lanes(indices).unwrap_or(lanes)).step_by(lanes).map(part).collect())
     }
 }
