@@ -65,6 +65,8 @@ mod guides {
     struct Algebra;
     #[doc = include_str!("../docs/library.md")]
     struct Library;
+    #[doc = include_str!("../docs/filters.md")]
+    struct Filters;
     #[doc = include_str!("../docs/images.md")]
     struct Images;
     #[doc = include_str!("../docs/language.md")]

@@ -258,7 +258,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     },
     Entry {
         name: "guided",
-        about: "smooths and keeps edges, quickly at any radius",
+        about: "smooths, and keeps edges",
         settings: &[
             number("radius", "4", "the reach in pixels"),
             number("epsilon", "0.01", "the variance below which detail is smoothed"),
@@ -280,6 +280,12 @@ pub(super) const ENTRIES: &[Entry] = &[
             let (radius, patch) = (r.whole("radius")?, r.whole("patch")?);
             r.freeze(program!(r, non_local_means(radius, patch)), &[("strength", POSITIVE)])
         },
+    },
+    Entry {
+        name: "equalize",
+        about: "spreads the lumas evenly from black to white",
+        settings: &[number("bins", "256", "the levels of luma that are told apart")],
+        make: |r| r.whole("bins").map(|bins| program!(r, equalize(bins))),
     },
     Entry {
         name: "local_laplacian",

@@ -10,6 +10,7 @@ mod color;
 mod cube_lut;
 mod denoise;
 mod entries;
+mod equalizing;
 mod kernels;
 mod layout;
 mod limits;
@@ -25,6 +26,7 @@ pub use catalogue::{Built, Entry, FileInput, FileKind, Setting, SettingKind, cat
 pub use color::*;
 pub use cube_lut::*;
 pub use denoise::*;
+pub use equalizing::*;
 pub use kernels::*;
 pub use layout::{Channels, Layout};
 pub use pyramid::*;

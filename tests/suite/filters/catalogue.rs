@@ -1,0 +1,99 @@
+//! Settings, chains and typed calls.
+
+use shpix::Role;
+use shpix::filters::{self, Entry};
+
+use super::*;
+use crate::harness::{assert_same, build_error};
+
+/// The entry's name, with the settings that have no default.
+fn least_text(entry: &Entry) -> String {
+    let required = match entry.name {
+        "resize" => " scale=0.7",
+        "blend" => " layer=top.png",
+        "lut" => " table=a.cube",
+        _ => "",
+    };
+    format!("{}{required}", entry.name)
+}
+
+#[test]
+fn only_images_remain_to_bind() {
+    for entry in catalogue() {
+        let built = build(&least_text(entry), Channels::Rgb, SIZE).unwrap();
+        let ports = built.program.interface().unwrap();
+        let unbound = ports.iter().filter(|port| port.role != Role::Output);
+        let files = built.files.iter().map(|file| file.port);
+        assert_eq!(
+            unbound.map(|port| &port.name[..]).collect::<Vec<_>>(),
+            ["src"].into_iter().chain(files).collect::<Vec<_>>(),
+        );
+    }
+}
+
+#[test]
+fn chains_give_what_the_steps_give() {
+    let step = |filter: &str, src: &Picture<f32>| {
+        let channels = Channels::from_count(src.channels).unwrap();
+        let built = build(filter, channels, [src.width, src.height]).unwrap();
+        (run_on(Device::interpreter(), &built, &[("src", src.into())]), built)
+    };
+    let src = Plain::noise(Channels::Rgba, [7, 5], 1).picture();
+    for filter in catalogue().iter().filter(|entry| !["blend", "lut"].contains(&entry.name)) {
+        let (first, grow) = step("resize width=9 method=area", &src);
+        let (second, middle) = step(&least_text(filter), &first);
+        let (expected, shrink) = step("resize width=5 method=area", &second);
+        let program = grow.program >> middle.program >> shrink.program.clone();
+        let name = program.interface().unwrap()[0].name.clone();
+        let actual =
+            run_on(Device::interpreter(), &Built { program, ..shrink }, &[(&name, (&src).into())]);
+        assert_same(&actual.packed(), &expected.packed(), filter.name);
+    }
+}
+
+#[test]
+fn bad_settings_are_explained() {
+    for (filter, message) in [
+        ("gaussian_blur sigma=-1", "`sigma` must be from 0 to 1000, not -1"),
+        ("gaussian_blur sigma=nan", "`sigma` must be a number, not `nan`"),
+        ("box_blur radius=1.5", "`radius` must be a whole number, not `1.5`"),
+        ("median radius=51", "`radius` must be from 0 to 50, not 51"),
+        ("gamma gamma=0", "`gamma` must be from 0.01 to 100, not 0"),
+        ("levels black=1", "`black` must be less than `white`"),
+        ("tone_map curve=x", "`curve` must be one of aces, reinhard, not `x`"),
+        ("color_matrix matrix=1,2", "`matrix` must be 9 numbers, not 2"),
+        ("color_matrix offset=1,x,2", "`offset` must be a list of numbers, not `x`"),
+        ("lut", "`table` must be set"),
+        ("convolve kernel=1,2,1", "3 weights do not make a square; set `columns`"),
+        ("convolve kernel=1,1,1,1", "4 weights in rows of 2 do not make a kernel with odd sides"),
+        ("convolve divisor=0", "`divisor` must not be 0"),
+        ("resize width=2 scale=2", "set `width`, `height` or both, or else `scale`"),
+        ("resize width=0", "`width` must be from 1 to 1000000, not 0"),
+        ("resize scale=1e6", "the result would be 19000000x7000000; a side is at most 1000000"),
+        ("perspective corners=0,0,1,1,1,0,0,1", "`corners` must go round a convex shape"),
+    ] {
+        let name = filter.split(' ').next().unwrap();
+        let error = build(filter, Channels::Rgb, SIZE).unwrap_err();
+        assert_eq!(error.to_string(), format!("{name}: {message}"));
+    }
+}
+
+pixel_program! {
+    fn soft_negative(src: Texture<Vec4>, #[host] sigma: f32) -> Vec4 {
+        filters::invert(filters::gaussian_blur(src, sigma))
+    }
+}
+
+#[test]
+fn filters_can_be_called_from_a_program() {
+    let src = Plain::noise(Channels::Rgba, SIZE, 1).picture();
+    let blur = build("gaussian_blur sigma=1", Channels::Rgba, SIZE).unwrap();
+    let joined =
+        Built { program: blur.program.clone() >> filters::invert::program::<Vec4>(), ..blur };
+    let bindings = [("src", (&src).into())];
+    let called = Everywhere::new(&soft_negative::program(1.0)).run(&bindings, &blank(&joined));
+    assert_same(&called.samples, &run_on(Device::cpu(), &joined, &bindings).samples, "called");
+
+    let (message, _) = build_error(&soft_negative::program(f32::NAN));
+    assert!(message.ends_with("`sigma` must be from 0 to 1000, not NaN"), "{message}");
+}
