@@ -63,10 +63,10 @@ pub use shcore::staging as __private;
 mod guides {
     #[doc = include_str!("../docs/algebra.md")]
     struct Algebra;
-    #[doc = include_str!("../docs/library.md")]
-    struct Library;
     #[doc = include_str!("../docs/filters.md")]
     struct Filters;
+    #[doc = include_str!("../docs/library.md")]
+    struct Library;
     #[doc = include_str!("../docs/images.md")]
     struct Images;
     #[doc = include_str!("../docs/language.md")]

@@ -2,7 +2,7 @@
 
 use super::Layout;
 use super::limits::within;
-use super::window::{MAX_RADIUS, box_mean, premultiply, separable};
+use super::window::{MAX_RADIUS, box_mean, separable};
 use crate::prelude::*;
 
 /// A Gaussian is cut off at this many standard deviations.
@@ -16,7 +16,7 @@ fn gaussian_sum(falloff: f32, radius: i32) -> f32 {
 pixel_program! {
     /// The mean of the square that reaches `radius` pixels each way, from 0 to 3000.
     pub fn box_blur<P: Layout>(src: Texture<P>, #[host] radius: i32) -> P {
-        box_mean(premultiply(src), within("radius", radius, 0..=MAX_RADIUS)).unpremultiplied()
+        box_mean(src, within("radius", radius, 0..=MAX_RADIUS))
     }
 
     /// A Gaussian blur that reaches `ceil(3 * sigma)` pixels. `sigma` is from 0 to 1000.
@@ -26,7 +26,7 @@ pixel_program! {
         let falloff = (-0.5 / (sigma * sigma)).max(f32::MIN);
         let scale = gaussian_sum(falloff, radius).recip();
         let weight = |i: i32| ((i * i) as f32 * falloff).exp() * scale;
-        separable(premultiply(src), radius, weight).unpremultiplied()
+        separable(src, radius, weight).unpremultiplied()
     }
 
     /// Adds `amount` times the colour's difference from its [`gaussian_blur()`].

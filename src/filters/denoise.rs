@@ -81,8 +81,7 @@ pixel_program! {
         #[host] radius: i32,
         value: impl Fn() -> P::Color,
     ) -> P::Color {
-        let mixable = stage(|| src.offset(0, 0).with_color(value()).premultiplied());
-        box_mean(mixable, radius).unpremultiplied().color()
+        box_mean(stage(|| src.offset(0, 0).with_color(value())), radius).color()
     }
 
     /// Lets the planner convert each sample once, and not at every tap.

@@ -37,8 +37,12 @@ choices! {
         "color_burn" => ColorBurn, "hard_light" => HardLight, "soft_light" => SoftLight,
         "difference" => Difference, "exclusion" => Exclusion, "add" => Add, "subtract" => Subtract,
     }
-    OPERATIONS: Morphology { "dilate" => Dilate, "erode" => Erode, "open" => Open, "close" => Close }
-    METHODS: Resampling { "lanczos" => Lanczos, "cubic" => Cubic, "linear" => Linear, "area" => Area }
+    OPERATIONS: Morphology {
+        "dilate" => Dilate, "erode" => Erode, "open" => Open, "close" => Close,
+    }
+    METHODS: Resampling {
+        "lanczos" => Lanczos, "cubic" => Cubic, "linear" => Linear, "area" => Area,
+    }
     SAMPLINGS: Filter { "linear" => Linear, "cubic" => Cubic, "nearest" => Nearest }
     CANVASES: Canvas { "expand" => Expand, "keep" => Keep }
 }

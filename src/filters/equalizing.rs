@@ -7,8 +7,8 @@ use crate::prelude::*;
 pixel_program! {
     /// Spreads the lumas evenly from 0 to 1, by adding the same amount to each channel.
     ///
-    /// Lumas are rounded to one of `bins` levels, from 2 to 65,536. Fully transparent pixels are not
-    /// counted, and a picture of one level stays as it is.
+    /// Lumas are rounded to one of `bins` levels, from 2 to 65,536. Fully transparent pixels are
+    /// not counted, and a picture of one level stays as it is.
     pub fn equalize<P: Layout>(src: Texture<P>, #[host] bins: i32) -> P {
         let bins = within("bins", bins, 2..=65_536);
         let bin = || (src.offset(0, 0).luma().saturate() * (bins - 1) as f32 + 0.5) as i32;

@@ -1,7 +1,7 @@
 //! Ready-made filters for grey and colour pictures, with and without alpha.
 //!
-//! Each is a pixel function that is generic over its [`Layout`]. Call it from a pixel program, build
-//! it with `name::program::<Vec3>(..)`, or look it up by name in the [`catalogue`].
+//! Each is a pixel function that is generic over its [`Layout`]. Call it from a pixel program,
+//! build it with `name::program::<Vec3>(..)`, or look it up by name in the [`catalogue`].
 
 mod blending;
 mod blur;

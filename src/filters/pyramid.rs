@@ -57,8 +57,11 @@ pixel_program! {
         if halvings == 0 {
             luma
         } else {
-            let next =
-                Level { luma: halve(level.luma), bands: halve(level.bands), alpha: halve(level.alpha) };
+            let next = Level {
+                luma: halve(level.luma),
+                bands: halve(level.bands),
+                alpha: halve(level.alpha),
+            };
             let rest = stage_sized(next.luma.size(), || {
                 let luma = collapse(next, halvings - 1, has_alpha);
                 if has_alpha { luma * next.alpha.fetch(coord()) } else { luma }

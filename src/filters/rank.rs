@@ -74,7 +74,7 @@ pixel_program! {
 
     /// Morphology with the square that reaches `radius` pixels each way, from 0 to 3000.
     ///
-    /// The time grows with the logarithm of the radius.
+    /// The number of stages grows with the logarithm of the radius.
     pub fn morphology<P: Layout>(
         src: Texture<P>,
         #[host] operation: Morphology,
@@ -94,7 +94,11 @@ pixel_program! {
     }
 
     /// The value of each square that `pick` prefers to all the others.
-    fn spread<V: Real>(src: Texture<V>, #[host] radius: i32, pick: impl Fn(V, V) -> V) -> Texture<V> {
+    fn spread<V: Real>(
+        src: Texture<V>,
+        #[host] radius: i32,
+        pick: impl Fn(V, V) -> V,
+    ) -> Texture<V> {
         let mut result = src;
         for (x, y) in [(1, 0), (0, 1)] {
             for step in steps(radius) {

@@ -42,7 +42,9 @@ pixel_program! {
                     if t < 1.0 { near } else { ((2.5 - 0.5 * t) * t - 4.0) * t + 2.0 }
                 }
                 // The sine's rounding must not blur a picture whose size stays the same.
-                Self::Lanczos => if t >= 1.0 && t == t.floor() { 0.0 } else { sinc(t) * sinc(t / 3.0) },
+                Self::Lanczos => {
+                    if t >= 1.0 && t == t.floor() { 0.0 } else { sinc(t) * sinc(t / 3.0) }
+                }
             };
             if distance < self.reach(scale) { weight } else { 0.0 }
         }
@@ -75,10 +77,10 @@ pixel_program! {
             let weights = stage_sized(ivec2(to, count), || {
                 method.weight((first() + coord().y as f64 - centre()).abs() as f32, scale as f32)
             });
-            let starts = stage_sized(ivec2(to, 1), || {
+            let starts = stage_1d(to, |at| {
                 let mut total = 0.0;
                 for tap in 0..count {
-                    total += weights.fetch(coord().with_y(tap));
+                    total += weights.fetch(ivec2(at, tap));
                 }
                 (first() as i32, total.recip())
             });
@@ -87,7 +89,7 @@ pixel_program! {
 
         /// The result at position `at`, from the source's pixels that `read` gives.
         fn sum<V: Real>(&self, at: i32, read: impl Fn(i32) -> V) -> V {
-            let (first, factor) = self.starts.fetch(ivec2(at, 0));
+            let (first, factor) = self.starts.fetch(at);
             let mut sum = V::zeroed();
             for tap in 0..self.weights.size().y {
                 sum += read(first + tap) * self.weights.fetch(ivec2(at, tap));
@@ -97,11 +99,11 @@ pixel_program! {
     }
 }
 
-/// The weights along one axis, computed once for each run. A column serves a position of the result.
+/// The weights along one axis, computed once a run. A column serves a position of the result.
 #[derive(Clone, Copy)]
 struct Taps {
     /// A row for each tap.
     weights: Texture<Val<f32>>,
     /// The source position of the first tap, and what makes the weights sum to 1.
-    starts: Texture<(Val<i32>, Val<f32>)>,
+    starts: Texture1D<(Val<i32>, Val<f32>)>,
 }

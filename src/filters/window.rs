@@ -5,8 +5,8 @@ use crate::prelude::*;
 
 /// The greatest radius of a separable filter.
 pub(super) const MAX_RADIUS: i32 = 3000;
-/// Beyond this radius, a line of taps takes longer to compile than unrolling it saves.
-const MAX_UNROLLED_LINE: i32 = 32;
+/// Beyond this radius, a loop's speed outweighs that the stage before it must be stored whole.
+const MAX_UNROLLED_LINE: i32 = 16;
 
 /// The offsets of a square, row by row.
 pub(super) fn square(radius: i32) -> impl Iterator<Item = (i32, i32)> {
@@ -41,41 +41,49 @@ pixel_program! {
         if P::CHANNELS.has_alpha() { stage(|| src.offset(0, 0).premultiplied()) } else { src }
     }
 
-    /// The sum of a square, with `weight(|dx|) * weight(|dy|)` for each pixel.
-    pub(super) fn separable<V: Real>(
-        src: Texture<V>,
+    /// The premultiplied sum of a square, with `weight(|dx|) * weight(|dy|)` for each pixel.
+    pub(super) fn separable<P: Layout>(
+        src: Texture<P>,
         #[host] radius: i32,
         weight: impl Fn(i32) -> f32,
-    ) -> V {
-        let pair = |src: Texture<V>, step: IVec2| {
-            src.offset(-step.x, -step.y) + src.offset(step.x, step.y)
-        };
+    ) -> P {
         if radius <= MAX_UNROLLED_LINE {
-            let along = |src: Texture<V>, axis: IVec2| {
-                let mut sum = src.offset(0, 0) * weight(Val::from(0));
-                #[host]
-                for i in 1..=radius {
-                    sum += pair(src, axis * i) * weight(Val::from(i));
-                }
-                sum
-            };
-            along(stage(|| along(src, IVec2::X)), IVec2::Y)
+            let mixable = premultiply(src);
+            let rows = stage(|| line(radius, &weight, |i| mixable.offset(i, 0)));
+            line(radius, &weight, |i| rows.offset(0, i))
         } else {
-            let weights = stage_sized(ivec2(radius + 1, 1), || weight(coord().x));
-            let along = |src: Texture<V>, axis: IVec2| {
-                let mut sum = src.offset(0, 0) * weights.fetch(IVec2::ZERO);
-                for i in 1..=radius {
-                    sum += pair(src, axis * i) * weights.fetch(ivec2(i, 0));
-                }
-                sum
-            };
-            // With the columns first, only one row of the stage is kept.
-            along(stage(|| along(src, IVec2::Y)), IVec2::X)
+            let weights = stage_1d(radius + 1, weight);
+            let weight = |i: i32| weights.fetch(i);
+            // A stage that a loop reads at other rows is stored whole, so only `src` is read so.
+            let columns = stage(|| line(radius, weight, |i| src.offset(0, i).premultiplied()));
+            line(radius, weight, |i| columns.offset(i, 0))
         }
     }
 
-    /// The mean of a square.
-    pub(super) fn box_mean<V: Real>(src: Texture<V>, #[host] radius: i32) -> V {
-        separable(src, radius, |_| Val::ONE) * (1.0 / (2 * radius + 1).pow(2) as f32)
+    /// The sum of `read(i) * weight(|i|)` from `-radius` to `radius`.
+    fn line<V: Real>(
+        #[host] radius: i32,
+        weight: impl Fn(i32) -> f32,
+        read: impl Fn(i32) -> V,
+    ) -> V {
+        let pair = |i: i32| (read(-i) + read(i)) * weight(i);
+        let mut sum = read(Val::ZERO) * weight(Val::ZERO);
+        if radius <= MAX_UNROLLED_LINE {
+            #[host]
+            for i in 1..=radius {
+                sum += pair(Val::from(i));
+            }
+        } else {
+            for i in 1..=radius {
+                sum += pair(i);
+            }
+        }
+        sum
+    }
+
+    /// The mean of a square, weighted by alpha.
+    pub(super) fn box_mean<P: Layout>(src: Texture<P>, #[host] radius: i32) -> P {
+        let sum = separable(src, radius, |_| Val::ONE);
+        (sum * (1.0 / (2 * radius + 1).pow(2) as f32)).unpremultiplied()
     }
 }

@@ -83,7 +83,7 @@ fn rotation() {
 
 #[test]
 fn perspective() {
-    // These corners are where `(u, v) -> (u + v / 4, v + u / 8) / (1 + u / 4 + v)` takes the square's.
+    // The square's corners under `(u, v) -> (u + v / 4, v + u / 8) / (1 + u / 4 + v)`.
     let corners = [0.0, 0.0, 0.8, 0.1, 1.25 / 2.25, 0.5, 0.125, 0.5].map(|v: f64| v.to_string());
     check(&format!("perspective corners={}", corners.join(",")), |src| {
         src.each(|x, y| {

@@ -21,7 +21,7 @@ fn blurs() {
     check("box_blur radius=2", |src| blurred(src, 2, |_| 1.0));
     check("gaussian_blur sigma=1.2", |src| gaussian(src, 1.2));
     check("gaussian_blur sigma=0", Plain::clone);
-    check_at(SMALL, "gaussian_blur sigma=11", |src| gaussian(src, 11.0));
+    check_at(SMALL, "gaussian_blur sigma=6", |src| gaussian(src, 6.0));
     check("unsharp_mask sigma=1 amount=0.5", |src| {
         let soft = gaussian(src, 1.0);
         src.recolor(|x, y, c| 1.5 * src.at(x, y)[c] - 0.5 * soft.at(x, y)[c])
