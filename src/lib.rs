@@ -25,6 +25,8 @@ pub use shcore::storage::{Image, ImageMut, MipChain, Sample, View};
 pub use shcore::{
     Application, Error, PortInfo, PortKey, Program, Result, Role, Splits, Transformer,
 };
+#[doc(inline)]
+pub use shexpr as expr;
 pub use shmacro::pixel_program;
 
 /// The types and functions that pixel programs are written with.

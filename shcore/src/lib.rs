@@ -19,6 +19,7 @@ mod record;
 pub mod sampling;
 mod scalar;
 pub mod simplify;
+pub mod sorting_network;
 pub mod ssa;
 #[doc(hidden)]
 pub mod staging;

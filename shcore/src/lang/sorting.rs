@@ -5,22 +5,7 @@
 use super::{Number, Numeric, Pixel, Runs, Tuple, Val, Vector, assemble, components, fill, map};
 use crate::graph::Action;
 use crate::op::Op;
-use crate::record;
-
-/// The pairs that Batcher's merge exchange compares, in order, to sort `len` values.
-fn network(len: usize) -> Vec<(usize, usize)> {
-    let top = len.next_power_of_two() / 2;
-    let halvings = |from: usize| (0..usize::BITS).map(move |by| from >> by).take_while(|&n| n > 0);
-    let mut pairs = Vec::new();
-    for bit in halvings(top) {
-        let merges = halvings(top).take_while(|&span| span > bit).map(|span| (span - bit, bit));
-        for (gap, side) in std::iter::once((bit, 0)).chain(merges) {
-            pairs
-                .extend((0..len - gap).filter(|low| low & bit == side).map(|low| (low, low + gap)));
-        }
-    }
-    pairs
-}
+use crate::{record, sorting_network};
 
 /// The two in order, with a NaN last. Of two that compare equal, each appears once.
 fn ordered<E: Number, V: Numeric<E>>(a: V, b: V) -> (V, V) {
@@ -39,7 +24,7 @@ fn precedes<E: Number>(a: Val<E>, b: Val<E>) -> Val<bool> {
 
 /// Sorts in ascending order, with NaN last. Vectors are sorted one component at a time.
 pub fn sort<E: Number, V: Numeric<E>>(values: &mut [V]) {
-    for (low, high) in network(values.len()) {
+    for (low, high) in sorting_network::pairs(values.len()) {
         (values[low], values[high]) = ordered(values[low], values[high]);
     }
 }
@@ -66,7 +51,7 @@ pub fn sort_with_keys<E: Number, P: Pixel, const N: usize>(
     values: [P; N],
 ) -> ([Val<E>; N], [P; N]) {
     let mut rows: [_; N] = std::array::from_fn(|at| (keys[at], Val::from(at as u32), values[at]));
-    for (low, high) in network(N) {
+    for (low, high) in sorting_network::pairs(N) {
         let (a, b) = (rows[low], rows[high]);
         let swapped = precedes(b.0, a.0) | (!precedes(a.0, b.0) & b.1.cmplt(a.1));
         (rows[low], rows[high]) = (choose(swapped, b, a), choose(swapped, a, b));
@@ -161,30 +146,5 @@ impl<E: Number, const N: usize> Sortable<E, N> for Tuple<E, N> {
 
     fn items(&mut self) -> &mut [Val<E>; N] {
         &mut self.0
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::network;
-
-    /// A network that sorts every list of zeros and ones sorts everything.
-    #[test]
-    fn networks_sort_all_lists_of_bits() {
-        for len in 0..=16 {
-            let pairs = network(len);
-            for list in 0u32..1 << len {
-                let sorted = pairs.iter().fold(list, |list, &(low, high)| {
-                    let swapped = list >> low & !(list >> high) & 1;
-                    list ^ (swapped << low) ^ (swapped << high)
-                });
-                assert_eq!(sorted, (1 << len) - (1 << (len as u32 - list.count_ones())));
-            }
-        }
-    }
-
-    #[test]
-    fn short_networks_are_the_smallest_possible() {
-        assert_eq!([2, 3, 4, 5, 6, 7, 8].map(|len| network(len).len()), [1, 3, 5, 9, 12, 16, 19]);
     }
 }
