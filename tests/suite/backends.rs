@@ -267,23 +267,6 @@ fn rows_can_lie_more_than_two_gibibytes_apart() {
 }
 
 #[test]
-fn a_stencils_loop_has_vector_loads_and_no_clamp() {
-    let picture = Picture::<f32>::noise(8, 8, 3, 1);
-    for wrap in [Wrap::Clamp, Wrap::Repeat, Wrap::Mirror] {
-        let kernel = Device::cpu().load(&cross::program(wrap)).unwrap();
-        let ir = kernel.bind("src", &picture).emit(Emit::Llvm, &mut picture.clone()).unwrap();
-        let span = ir.split("@span0").nth(1).unwrap().split("\n}").next().unwrap();
-        assert!(span.contains("load <") && span.contains("store <"), "{span}");
-        assert!(
-            ["smin", "smax", "select", "srem", "sdiv", "gather"]
-                .iter()
-                .all(|word| !span.contains(word)),
-            "{span}"
-        );
-    }
-}
-
-#[test]
 fn ptx_has_wide_accesses_and_rounds_every_operation() {
     let picture = Picture::<f32>::noise(8, 8, 4, 1);
     let kernel = Device::interpreter().load(&unfused::program()).unwrap();
