@@ -77,8 +77,9 @@ pixel_program! {
 
     fn separable(image: Texture<f32>, #[host] taps: &[f32]) -> f32 {
         let radius = taps.len() as i32 / 2;
-        let rows = stage(|| (-radius..=radius).zip(taps).map(|(i, tap)| image.offset(i, 0) * tap).sum::<f32>());
-        (-radius..=radius).zip(taps).map(|(i, tap)| rows.offset(0, i) * tap).sum()
+        let taps = || (-radius..=radius).zip(taps);
+        let columns = stage(|| taps().map(|(i, tap)| image.offset(0, i) * tap).sum::<f32>());
+        taps().map(|(i, tap)| columns.offset(i, 0) * tap).sum()
     }
 
     fn bilateral(image: Texture<f32>, #[host] sigma_space: f32, #[host] sigma_range: f32) -> f32 {
@@ -100,8 +101,11 @@ pixel_program! {
     }
 
     fn box_sum<V: Real>(image: Texture<V>, #[host] radius: i32) -> V {
-        let along = |image: Texture<V>, [x, y]: [_; 2]| (1..=radius).fold(image.offset(0, 0), |sum, i| sum + (image.offset(-i * x, -i * y) + image.offset(i * x, i * y)));
-        along(stage(|| along(image, [1, 0])), [0, 1])
+        let along = |image: Texture<V>, [x, y]: [_; 2]| {
+            let pair = |i| image.offset(-i * x, -i * y) + image.offset(i * x, i * y);
+            (1..=radius).fold(image.offset(0, 0), |sum, i| sum + pair(i))
+        };
+        along(stage(|| along(image, [0, 1])), [1, 0])
     }
 
     fn harris(image: Texture<f32>) -> f32 {
