@@ -7,6 +7,7 @@ mod arrays;
 mod programs;
 
 use std::error::Error;
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -87,8 +88,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let form =
             [Emit::Steps, Emit::Plan, Emit::Llvm, Emit::Assembly, Emit::Ptx(Default::default())]
                 [listing as usize];
-        println!("{}", call().emit(form, output.image_mut(workload.storage))?);
-        return Ok(());
+        let text = call().emit(form, output.image_mut(workload.storage))?;
+        return Ok(std::io::stdout().write_all(text.as_bytes())?);
     }
 
     let mut run = || {

@@ -102,8 +102,7 @@ pixel_program! {
 
     fn box_sum<V: Real>(image: Texture<V>, #[host] radius: i32) -> V {
         let along = |image: Texture<V>, [x, y]: [_; 2]| {
-            let pair = |i| image.offset(-i * x, -i * y) + image.offset(i * x, i * y);
-            (1..=radius).fold(image.offset(0, 0), |sum, i| sum + pair(i))
+            (-radius..=radius).map(|i| image.offset(i * x, i * y)).reduce(|a, b| a + b).unwrap()
         };
         along(stage(|| along(image, [0, 1])), [1, 0])
     }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Channels;
 use super::entries::ENTRIES;
-use super::limits::{REFUSAL, outside};
+use super::limits::outside;
 use crate::lang::ivec2;
 use crate::{Error, Program, Result};
 
@@ -108,7 +108,7 @@ impl Entry {
         built.map_err(|error| match error {
             // A line of the filter's source means nothing to whoever typed the setting.
             Error::Build { message, .. } | Error::Binding(message) => {
-                Error::Binding(format!("{}: {}", self.name, message.trim_start_matches(REFUSAL)))
+                Error::Binding(format!("{}: {message}", self.name))
             }
             other => other,
         })

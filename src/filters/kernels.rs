@@ -1,7 +1,6 @@
 //! Convolution, and the edges and corners that it finds.
 
 use super::Layout;
-use super::limits::refuse;
 use super::window::{box_mean, premultiply};
 use crate::prelude::*;
 
@@ -16,11 +15,13 @@ const SLOPE_Y: [f32; 9] = [-0.25, -0.5, -0.25, 0.0, 0.0, 0.0, 0.25, 0.5, 0.25];
 fn taps(weights: &[f32], width: usize) -> Vec<(i32, i32, f32)> {
     let (count, height) = (weights.len(), weights.len() / width.max(1));
     if count > MAX_WEIGHTS {
-        refuse(format!("a kernel has at most {MAX_WEIGHTS} weights, not {count}"));
+        fail_build(format!("a kernel has at most {MAX_WEIGHTS} weights, not {count}"));
     } else if count != width * height || count.is_multiple_of(2) {
-        refuse(format!("{count} weights in rows of {width} do not make a kernel with odd sides"));
+        fail_build(format!(
+            "{count} weights in rows of {width} do not make a kernel with odd sides"
+        ));
     } else if let Some(weight) = weights.iter().find(|weight| !weight.is_finite()) {
-        refuse(format!("a kernel's weights must be finite, not {weight}"));
+        fail_build(format!("a kernel's weights must be finite, not {weight}"));
     } else {
         let offset = |at: usize, side: usize| at as i32 - side as i32 / 2;
         let tap = |(at, &weight)| (offset(at % width, width), offset(at / width, height), weight);

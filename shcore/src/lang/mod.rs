@@ -29,7 +29,7 @@ pub use methods::{Arithmetic, Numeric, Vector};
 pub use noise::*;
 pub use operand::{Arg, Fits, FloatElement, IntElement, Number, Operand};
 pub use operators::ShiftCount;
-pub use position::{coord, discard, size, uv};
+pub use position::{coord, discard, fail_build, size, uv};
 pub use quaternion::*;
 pub use real::Real;
 pub use sorting::*;

@@ -40,3 +40,10 @@ pub fn uv() -> Vec2 {
 pub fn discard() {
     record::with(|recorder| recorder.guarded(|recorder| recorder.push(Statement::Discard)));
 }
+
+/// Makes the program that is being built an error at the current statement, as for a bad `#[host]` argument.
+///
+/// It acts at build time, whatever per-pixel condition it stands under, and then returns.
+pub fn fail_build(message: impl Into<String>) {
+    record::fail(message);
+}
