@@ -6,14 +6,17 @@ endif
 endif
 CARGO ?= cargo
 EXAMPLE = $(CARGO) run --quiet --release --locked --example
-RELEASE = $(or $(CARGO_TARGET_DIR),target)/release
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+RELEASE = $(TARGET)/release
 OUT = target/demo
 # `make demo PHOTO=mine.jpg` filters a photo of your own.
 PHOTO ?= $(OUT)/fractal.png
 
 VENV = $(CURDIR)/.tools/venv/bin
+VS_PYTHON = $(CURDIR)/.tools/vapoursynth/bin/python
+PLUGIN = libshpix_vapoursynth.$(if $(filter Darwin,$(shell uname)),dylib,so)
 
-.PHONY: demo gallery test lint bench llvm ptxas venv ispc
+.PHONY: demo gallery test test-plugin wheel lint bench llvm ptxas venv vapoursynth ispc
 
 demo: llvm
 	$(CARGO) build --release --locked --examples
@@ -28,12 +31,22 @@ gallery: llvm
 
 test: llvm ptxas
 	$(CARGO) test --workspace --all-features --locked
+	@$(MAKE) --no-print-directory test-plugin
+
+# The selection is that of `cargo test`, so that the two share their builds.
+test-plugin: llvm vapoursynth
+	$(CARGO) build --workspace --all-features --locked --lib --tests
+	SHPIX_PLUGIN="$(TARGET)/debug/$(PLUGIN)" "$(VS_PYTHON)" -m pytest -q -p no:cacheprovider shexpr/vapoursynth/tests
+
+wheel: llvm vapoursynth
+	$(CARGO) build --release --locked --package shpix-vapoursynth
+	shexpr/vapoursynth/wheel.sh "$(VS_PYTHON)" "$(RELEASE)/$(PLUGIN)" "$(TARGET)/wheels"
 
 lint: llvm venv
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features --locked -- -D warnings
-	"$(VENV)/ruff" check benches/peers
-	"$(VENV)/ruff" format --check benches/peers
+	"$(VENV)/ruff" check benches/peers shexpr/vapoursynth
+	"$(VENV)/ruff" format --check benches/peers shexpr/vapoursynth
 	"$(VENV)/mypy" --config-file benches/peers/mypy.ini benches/peers
 
 # `make bench ARGS="--size 3840x2160 --only gauss"` passes options, and `ARGS=--help` lists them.
@@ -42,5 +55,5 @@ bench: llvm venv ispc
 	@PATH="$$PATH:$(CURDIR)/.tools/ispc/bin" "$(VENV)/python" benches/peers/compare.py \
 		--candidate "$(RELEASE)/examples/workloads" $(ARGS)
 
-llvm ptxas venv ispc:
+llvm ptxas venv vapoursynth ispc:
 	@scripts/setup.sh $@

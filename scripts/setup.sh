@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, or says what to install: `setup.sh llvm`, `ptxas`, `venv` or `ispc`.
+# Installs what is missing, or says what to install: `setup.sh llvm`, or another name below.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -51,6 +51,28 @@ venv() {
   cp "$wanted" "$installed"
 }
 
+# Makes the environment `$1` with Python 3.12 or later. A name on the PATH may be a shim that fails.
+recent_python() {
+  local python
+  for python in python3 python3.{14,13,12}; do
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null &&
+      "$python" -m venv --clear "$1" >/dev/null && return 0
+  done
+  command -v micromamba >/dev/null && rm -rf "$1" &&
+    micromamba create --quiet --yes --prefix "$PWD/$1" --channel conda-forge python=3.12 pip
+}
+
+# VapourSynth and akarin, in which the plugin is tested.
+vapoursynth() {
+  local home=.tools/vapoursynth wanted=shexpr/vapoursynth/requirements.txt
+  ! cmp -s "$wanted" $home/requirements.txt || return 0
+  recent_python $home ||
+    need "Python 3.12 or later with its venv module on the PATH, or else micromamba, for VapourSynth"
+  $home/bin/python -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
+    --requirement "$wanted" || need "the packages in $wanted"
+  cp "$wanted" $home/requirements.txt
+}
+
 # The benchmark runs without this peer, so its absence is no error.
 ispc() {
   [ ! -x .tools/ispc/bin/ispc ] && ! type -P ispc >/dev/null || return 0
@@ -60,6 +82,6 @@ ispc() {
 }
 
 case "${1:-}" in
-  llvm | ptxas | venv | ispc) "$1" ;;
-  *) need "one argument here: llvm, ptxas, venv or ispc" ;;
+  llvm | ptxas | venv | vapoursynth | ispc) "$1" ;;
+  *) need "one argument here: llvm, ptxas, venv, vapoursynth or ispc" ;;
 esac
