@@ -69,6 +69,8 @@ mod guides {
     struct Filters;
     #[doc = include_str!("../docs/library.md")]
     struct Library;
+    #[doc = include_str!("../docs/expr.md")]
+    struct Expr;
     #[doc = include_str!("../docs/images.md")]
     struct Images;
     #[doc = include_str!("../docs/language.md")]

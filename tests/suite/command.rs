@@ -1,5 +1,6 @@
 //! Runs the built `shpix` command on files that the tests make.
 
+mod expr;
 mod options;
 mod pictures;
 mod video;

@@ -9,6 +9,7 @@ mod command;
 mod control_flow;
 mod debugging;
 mod elementary;
+mod expr;
 mod filters;
 mod fusion;
 mod harness;

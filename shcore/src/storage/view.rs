@@ -33,6 +33,8 @@ pub struct View<B> {
     /// Whether it is the whole of a [`MipChain`](super::MipChain).
     pub(crate) is_mip_chain: bool,
     refusal: Option<&'static str>,
+    /// The one channel in view, unless all are.
+    channel: Option<usize>,
     /// The origin and size of the part in view, or `Err` after a crop that did not fit.
     window: Result<[usize; 4], [usize; 4]>,
 }
@@ -99,6 +101,7 @@ impl<'a> ImageMut<'a> {
             pixel_stride,
             is_mip_chain,
             refusal,
+            channel,
             window,
             ..
         } = *self;
@@ -111,6 +114,7 @@ impl<'a> ImageMut<'a> {
             pixel_stride,
             is_mip_chain,
             refusal,
+            channel,
             window,
         }
     }
@@ -128,6 +132,7 @@ impl<B: AsRef<[u8]>> View<B> {
             pixel_stride: None,
             is_mip_chain: false,
             refusal: None,
+            channel: None,
             window: Ok([0, 0, size[0], size[1]]),
         }
     }
@@ -188,9 +193,24 @@ impl<B: AsRef<[u8]>> View<B> {
         self
     }
 
+    /// Only this one of the channels that it was made with, as an image of its own.
+    pub fn channel(self, index: usize) -> Self {
+        Self { channel: Some(index), ..self }
+    }
+
     /// Checks the description against the memory.
     pub fn layout(&self) -> Result<Layout> {
-        self.check().map_err(Error::Image)
+        let whole = self.check().map_err(Error::Image)?;
+        let Some(index) = self.channel else { return Ok(whole) };
+        if index >= whole.format.channels {
+            return Err(Error::Image(format!("the image has no channel {index}")));
+        }
+        Ok(Layout {
+            format: Format { channels: 1, planar: false, ..whole.format },
+            offset: if whole.size.contains(&0) { 0 } else { whole.sample(0, 0, index).start },
+            plane_stride: 0,
+            ..whole
+        })
     }
 
     fn check(&self) -> Result<Layout, String> {

@@ -9,7 +9,7 @@ use clap::Args;
 use image::ColorType;
 use shpix::{AsImage, AsImageMut};
 
-use crate::batch::{self, Job};
+use crate::batch::{self, Job, OutputOptions};
 use crate::chain::{Chain, Loaded};
 use crate::engine::{Engine, EngineOptions};
 use crate::files::{self, Input, Reader};
@@ -21,7 +21,6 @@ use crate::{channels, y4m};
 
 /// How many kinds of picture keep their compiled kernel during a batch.
 const KEPT_KERNELS: usize = 16;
-const WHITE: f32 = 1.0;
 
 #[derive(Args)]
 #[command(after_help = "Example: shpix apply gaussian_blur a.jpg -o b.png --set sigma=2")]
@@ -32,18 +31,11 @@ pub struct Options {
     /// Pictures or Y4M videos, or - for standard input
     #[arg(value_name = "IN", required = true)]
     inputs: Vec<PathBuf>,
-    /// A file, a folder, or - for standard output
-    #[arg(short, long, value_name = "OUT", required_unless_present = "emit")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputOptions,
     /// A setting for every filter that has it, or FILTER.NAME=VALUE for one
     #[arg(short, long = "set", value_name = "NAME=VALUE", value_parser = parse_setting)]
     settings: Vec<(String, String)>,
-    /// The output's format [default: from its extension, or else the input's]
-    #[arg(long, ignore_case = true)]
-    format: Option<Format>,
-    /// JPEG quality
-    #[arg(long, default_value_t = 90, value_parser = clap::value_parser!(u8).range(1..=100))]
-    quality: u8,
     /// A video's YCbCr matrix [default: 709 for high definition, or else 601]
     #[arg(long)]
     matrix: Option<ColorMatrix>,
@@ -59,8 +51,13 @@ fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
 pub fn run(options: Options) -> Result<()> {
     let engine = Engine::start(options.engine)?;
     let chain = Chain::parse(&options.filters, &options.settings, &engine)?;
-    let jobs = batch::plan(&options.inputs, options.output.as_deref(), options.format, &engine)?;
-    let (quality, matrix) = (options.quality, options.matrix);
+    let jobs = batch::plan(
+        &options.inputs,
+        options.output.path.as_deref(),
+        options.output.format,
+        &engine,
+    )?;
+    let (quality, matrix) = (options.output.quality, options.matrix);
     let apply = Apply { engine, chain, quality, matrix, kernels: Mutex::default() };
     batch::run(&jobs, apply.engine.workers(), |job, note| match files::open(&job.input)? {
         Input::Picture(bytes) => apply.to_picture(bytes, job, note),
@@ -106,8 +103,8 @@ impl Apply {
         let filters = self.chain.build(color.channel_count().into(), size, &self.engine)?;
         let from = filters.channels;
         let to = format.nearest_color(from, picture::sample_bytes(color)).channel_count().into();
-        let loaded =
-            filters.load(&self.engine, |program| channels::fit(program, from, to, WHITE))?;
+        let loaded = filters
+            .load(&self.engine, |program| channels::fit(program, from, to, channels::WHITE))?;
         let loaded = Arc::new(loaded);
         kernels.truncate(KEPT_KERNELS - 1);
         kernels.push_front((kind, loaded.clone()));
@@ -115,8 +112,7 @@ impl Apply {
     }
 
     fn to_video(&self, header: &y4m::Header, reader: Reader, job: &Job) -> Result<()> {
-        let is_y4m = job.format.is_none_or(|format| format == Format::Y4m);
-        ensure!(is_y4m, "a video can only be written as Y4M");
+        video::check_format(job)?;
         self.engine.check_size("it", header.size)?;
         let mut filter = VideoFilter::new(&self.chain, header, self.matrix, &self.engine)?;
         let result = filter.result.clone();

@@ -8,12 +8,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::engine::Engine;
-use crate::files::is_standard;
+use crate::files::{input_name, is_standard};
 use crate::formats::Format;
 use crate::report;
+
+#[derive(Args)]
+pub struct OutputOptions {
+    /// A file, a folder, or - for standard output
+    #[arg(short = 'o', long = "output", value_name = "OUT", required_unless_present = "emit")]
+    pub path: Option<PathBuf>,
+    /// The output's format [default: from its extension, or else the input's]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<Format>,
+    /// JPEG quality
+    #[arg(long, default_value_t = 90, value_parser = clap::value_parser!(u8).range(1..=100))]
+    pub quality: u8,
+}
 
 pub struct Job {
     pub input: PathBuf,
@@ -86,10 +100,7 @@ pub fn run(
         let note = |text: &str| {
             progress.suspend(|| report::note(&format!("{}: {text}", job.output.display())));
         };
-        work(job, &note).with_context(|| match is_standard(&job.input) {
-            true => "standard input".into(),
-            false => job.input.display().to_string(),
-        })
+        work(job, &note).with_context(|| input_name(&job.input))
     };
     if let [job] = jobs {
         return attempt(job);

@@ -2,6 +2,9 @@
 
 use shpix::prelude::*;
 
+/// What a picture is laid over when its format has no alpha.
+pub const WHITE: f32 = 1.0;
+
 pixel_program! {
     fn grey_to_rgb(grey: f32) -> Vec3 {
         Vec3::splat(grey)

@@ -23,6 +23,10 @@ pub fn is_standard(path: &Path) -> bool {
     path == "-"
 }
 
+pub fn input_name(path: &Path) -> String {
+    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+}
+
 pub fn open(path: &Path) -> Result<Input> {
     let mut source: Box<dyn Read + Send> =
         if is_standard(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };

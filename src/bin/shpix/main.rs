@@ -8,11 +8,13 @@ mod batch;
 mod chain;
 mod channels;
 mod engine;
+mod expr;
 mod files;
 mod formats;
 mod list;
 mod overlap;
 mod picture;
+mod planes;
 mod report;
 mod video;
 mod y4m;
@@ -34,6 +36,8 @@ struct Arguments {
 enum Command {
     /// Run filters on pictures or Y4M video
     Apply(apply::Options),
+    /// Run an expression in VapourSynth's Expr language on pictures or Y4M video
+    Expr(expr::Options),
     /// Show the filters and their settings
     List {
         /// Show only these
@@ -46,6 +50,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Apply(options) => apply::run(options),
+        Command::Expr(options) => expr::run(options),
         Command::List { filters } => list::describe(&filters).and_then(|text| files::print(&text)),
         Command::Devices => engine::describe_devices().and_then(|text| files::print(&text)),
     };

@@ -7,6 +7,11 @@ pub fn note(text: &str) {
 }
 
 pub fn error(error: &anyhow::Error) {
+    if let Some(error) = error.downcast_ref::<shpix::expr::Error>() {
+        // Its pointer needs a line of its own.
+        writeln!(io::stderr(), "error: {error}").ok();
+        return;
+    }
     let mut text = error.to_string();
     for cause in error.chain().skip(1).map(ToString::to_string) {
         // Some errors already quote their cause.

@@ -3,18 +3,26 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use shpix::{Image, ImageMut, Kernel};
 
+use crate::batch::Job;
 use crate::chain::{Chain, Loaded};
 use crate::channels;
 use crate::engine::Engine;
 use crate::files::{self, Reader};
+use crate::formats::Format;
 use crate::overlap::overlap;
 use crate::y4m::{Chroma, Frame, Header};
 use crate::yuv::{self, Coding, ColorMatrix};
 
 const BLACK: f32 = 0.0;
+
+pub fn check_format(job: &Job) -> Result<()> {
+    let is_y4m = job.format.is_none_or(|format| format == Format::Y4m);
+    ensure!(is_y4m, "a video can only be written as Y4M");
+    Ok(())
+}
 
 /// Writes what `compute` makes of each frame. Under `--emit` it is given one blank frame instead.
 pub fn stream(
