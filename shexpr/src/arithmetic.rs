@@ -149,6 +149,11 @@ pub fn truncated(value: Term<'_>) -> Term<'_> {
     convert(if value.ty().is_float() { value.greater(-1) } else { value }, Scalar::I32)
 }
 
+/// Like [`truncated`], but with halves rounded to even.
+pub fn nearest(value: Term<'_>) -> Term<'_> {
+    truncated(if value.ty().is_float() { value.round_even() } else { value })
+}
+
 pub fn truth(value: Term<'_>) -> Term<'_> {
     if is_bool(value) { value } else { value.gt(0) }
 }

@@ -7,8 +7,13 @@ use crate::flow::Block;
 use crate::token::{Token, Word};
 
 /// The stack's depth at the start of each block, or `None` for one that no path reaches.
-pub fn paths(tokens: &[Token<'_>], blocks: &[Block]) -> Result<Vec<Option<usize>>, Problem> {
-    let depths = depths(tokens, blocks)?;
+/// It must be `results` at the end.
+pub fn paths(
+    tokens: &[Token<'_>],
+    blocks: &[Block],
+    results: usize,
+) -> Result<Vec<Option<usize>>, Problem> {
+    let depths = depths(tokens, blocks, results)?;
     names(tokens, blocks)?;
     Ok(depths)
 }
@@ -17,7 +22,11 @@ fn values(count: usize) -> String {
     format!("{count} value{}", if count == 1 { "" } else { "s" })
 }
 
-fn depths(tokens: &[Token<'_>], blocks: &[Block]) -> Result<Vec<Option<usize>>, Problem> {
+fn depths(
+    tokens: &[Token<'_>],
+    blocks: &[Block],
+    results: usize,
+) -> Result<Vec<Option<usize>>, Problem> {
     let mut depths = vec![None; blocks.len()];
     depths[0] = Some(0);
     let (mut pending, mut left) = (vec![(0, 0)], None);
@@ -47,9 +56,9 @@ fn depths(tokens: &[Token<'_>], blocks: &[Block]) -> Result<Vec<Option<usize>>, 
         }
     }
     match left {
-        Some(1) => Ok(depths),
+        Some(left) if left == results => Ok(depths),
         Some(left) => {
-            Err(Problem::at_end(format!("the stack has {}, but must have 1", values(left))))
+            Err(Problem::at_end(format!("the stack has {}, but must have {results}", values(left))))
         }
         None => Err(Problem::at_end("no path leads here, so the expression never ends")),
     }
@@ -69,12 +78,12 @@ fn names(tokens: &[Token<'_>], blocks: &[Block]) -> Result<(), Problem> {
             let (name, sets) = match token.word {
                 Word::Store(name) => (Name::Variable(name), true),
                 Word::Load(name) => (Name::Variable(name), false),
-                Word::Declare(name, _) => (Name::Array(name), true),
+                Word::Declare(name, _) | Word::Resize(name) => (Name::Array(name), true),
                 Word::StoreItem(name) | Word::LoadItem(name) => (Name::Array(name), false),
                 _ => continue,
             };
             let setters = setters.entry(name).or_default();
-            if sets && matches!(name, Name::Array(_)) && !setters.is_empty() {
+            if matches!(token.word, Word::Declare(..)) && !setters.is_empty() {
                 return Err(token.problem("this array is declared twice"));
             } else if sets {
                 setters.insert(number);

@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod arithmetic;
+mod arrays;
 mod check;
 mod error;
 mod flow;
@@ -15,11 +16,14 @@ mod machine;
 mod memory;
 mod ports;
 mod ranking;
+mod single;
+mod single_token;
 mod token;
 mod writer;
 
 pub use error::Error;
 use shcore::Program;
+pub use single::{ArrayTooLong, SingleExpr, Update};
 
 /// How a clip stores its samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,11 +77,20 @@ pub struct Property {
 
 /// Compiles an expression that runs for each pixel of a plane.
 pub fn compile(text: &str, options: &Options) -> Result<Expr, Error> {
-    let translate = || {
-        let tokens = token::scan(text, options)?;
-        let blocks = flow::blocks(&tokens)?;
-        let depths = check::paths(&tokens, &blocks)?;
-        machine::translate(&tokens, &blocks, &depths, options)
-    };
-    translate().map_err(|problem| problem.locate(text))
+    token::scan(text, |text| token::word(text, options))
+        .and_then(|tokens| machine::for_each_pixel(&tokens, options))
+        .map_err(|problem| problem.locate(text))
+}
+
+/// Compiles an expression that runs once for each frame.
+///
+/// `sizes` has the width and height of each plane of each clip. The output's are the first clip's.
+pub fn compile_single(
+    text: &str,
+    options: &Options,
+    sizes: &[Vec<[usize; 2]>],
+) -> Result<SingleExpr, Error> {
+    token::scan(text, |text| single_token::word(text, options, sizes))
+        .and_then(|tokens| machine::for_each_frame(&tokens, options))
+        .map_err(|problem| problem.locate(text))
 }

@@ -5,6 +5,8 @@ pub const TOKENS: usize = 1 << 16;
 pub const BRANCHES: usize = 2048;
 pub const BACKWARD_JUMPS: usize = 64;
 pub const ARRAY_LENGTH: usize = 4096;
+/// The items of an array whose size is not a literal.
+pub const COMPUTED_LENGTH: usize = 256;
 /// The items of one `sortN` or its relatives.
 pub const RANKED_ITEMS: usize = 1024;
 /// The distance of a relative read.

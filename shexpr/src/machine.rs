@@ -1,62 +1,38 @@
-//! Runs checked tokens on a stack of terms, which writes the program.
+//! Runs tokens on a stack of terms, which writes the program.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use shcore::graph::{Addressing, Kind, Statement, VarId};
 use shcore::term::Term;
 use shcore::{Constant, Scalar};
 
-use crate::arithmetic::{alike, integer, truncated, truth};
+use crate::arithmetic::{alike, float, integer, nearest, truncated, truth};
+use crate::arrays::Arrays;
 use crate::error::Problem;
-use crate::flow::Block;
+use crate::flow::{self, Block};
 use crate::memory::{Memory, Place, Value};
 use crate::ports::Ports;
+use crate::single::{self, DELETED, PropertyType, SET};
 use crate::token::{Token, Word};
 use crate::writer::Writer;
-use crate::{Expr, Options, limits};
+use crate::{Expr, Options, SingleExpr, check, limits};
 
-pub fn translate(
-    tokens: &[Token<'_>],
-    blocks: &[Block],
-    depths: &[Option<usize>],
-    options: &Options,
-) -> Result<Expr, Problem> {
-    let writer = &Writer::default();
-    let has_exit = tokens.iter().any(|token| matches!(token.word, Word::Exit));
-    let mut machine = Machine {
-        writer,
-        integers: options.integer_arithmetic,
-        ports: Ports::new(writer, options),
-        memory: Memory::new(writer, has_exit),
-        lengths: array_lengths(tokens),
-        stack: Vec::new(),
-        next_block: writer.variable(Scalar::I32, Kind::Temp),
-    };
-    for (number, (block, &depth)) in (0..).zip(blocks.iter().zip(depths)) {
-        (0..block.loops_opened).for_each(|_| writer.push(Statement::Loop));
-        if let Some(depth) = depth {
-            let next_block = machine.next_block;
-            let mut run = || machine.block(number, block, &tokens[block.tokens.clone()], depth);
-            match block.may_be_skipped {
-                true => writer.when(writer.read(next_block).equals(number), run)?,
-                false => run()?,
-            }
-        }
-        if block.closes_loop {
-            let again = writer.read(machine.next_block).le(number);
-            writer.push(Statement::Repeat(writer.operand(again)));
-        }
-    }
+pub fn for_each_pixel(tokens: &[Token<'_>], options: &Options) -> Result<Expr, Problem> {
+    let writer = Writer::default();
+    let mut machine = Machine::run(&writer, tokens, options, 1)?;
     let result = machine.pop();
     Ok(machine.ports.finish(result.number, result.is_exit))
 }
 
-fn array_lengths<'t>(tokens: &[Token<'t>]) -> HashMap<&'t str, usize> {
-    let declared = |token: &Token<'t>| match token.word {
-        Word::Declare(name, length) => Some((name, length)),
-        _ => None,
-    };
-    tokens.iter().filter_map(declared).collect()
+pub fn for_each_frame(tokens: &[Token<'_>], options: &Options) -> Result<SingleExpr, Problem> {
+    let writer = Writer::default();
+    let Machine { mut memory, ports, written, .. } = Machine::run(&writer, tokens, options, 0)?;
+    let properties =
+        written.keys().flat_map(|name| [Place::PropertyState(name), Place::PropertyValue(name)]);
+    let places = [Place::Overflowed].into_iter().chain(properties);
+    let results = Vec::from_iter(places.map(|place| float(memory.get(place).number)));
+    Ok(ports
+        .finish_single(&results, written.iter().map(|(&name, &ty)| (name.into(), ty)).collect()))
 }
 
 struct Machine<'w> {
@@ -65,12 +41,51 @@ struct Machine<'w> {
     integers: bool,
     ports: Ports<'w>,
     memory: Memory<'w>,
-    lengths: HashMap<&'w str, usize>,
+    arrays: Arrays<'w>,
+    /// The frame properties that are set or deleted.
+    written: BTreeMap<&'w str, PropertyType>,
     stack: Vec<Value<'w>>,
     next_block: VarId,
 }
 
 impl<'w> Machine<'w> {
+    /// The machine after all `tokens`, which must leave this many `results` on its stack.
+    fn run(
+        writer: &'w Writer,
+        tokens: &[Token<'w>],
+        options: &'w Options,
+        results: usize,
+    ) -> Result<Self, Problem> {
+        let blocks = flow::blocks(tokens)?;
+        let depths = check::paths(tokens, &blocks, results)?;
+        let has_exit = tokens.iter().any(|token| matches!(token.word, Word::Exit));
+        let next_block = writer.variable(Scalar::I32, Kind::Temp);
+        let mut machine = Self {
+            writer,
+            integers: options.integer_arithmetic,
+            ports: Ports::new(writer, options),
+            memory: Memory::new(writer, has_exit),
+            arrays: Arrays::new(writer, tokens)?,
+            written: single::written(tokens)?,
+            stack: Vec::new(),
+            next_block,
+        };
+        for (number, (block, depth)) in (0..).zip(blocks.iter().zip(depths)) {
+            (0..block.loops_opened).for_each(|_| writer.push(Statement::Loop));
+            if let Some(depth) = depth {
+                let mut run = || machine.block(number, block, &tokens[block.tokens.clone()], depth);
+                match block.may_be_skipped {
+                    true => writer.when(writer.read(next_block).equals(number), run)?,
+                    false => run()?,
+                }
+            }
+            if block.closes_loop {
+                writer.push(Statement::Repeat(writer.operand(writer.read(next_block).le(number))));
+            }
+        }
+        Ok(machine)
+    }
+
     fn block(
         &mut self,
         number: i128,
@@ -127,24 +142,35 @@ impl<'w> Machine<'w> {
             Word::Size(axis) => self.push(self.ports.size(axis)),
             Word::Relative { clip, offset, wrap } => {
                 let offset = offset.map(|distance| writer.int(distance.into()));
-                self.stack.push(self.ports.sample(clip, Addressing::Offset, wrap, offset).into());
+                self.stack
+                    .push(self.ports.sample((clip, None), Addressing::Offset, wrap, offset).into());
             }
-            Word::Absolute { clip, wrap } => {
+            Word::Absolute { clip, plane, wrap } => {
                 let at = self.pop_position().map(integer);
-                self.stack.push(self.ports.sample(clip, Addressing::Fetch, wrap, at).into());
+                self.stack
+                    .push(self.ports.sample((clip, plane), Addressing::Fetch, wrap, at).into());
             }
             Word::Property { clip, name, exists_only } => {
-                self.stack.push(self.ports.property(clip, name, exists_only).into());
+                let value = self.property(clip, name, exists_only);
+                self.push(value);
+            }
+            Word::SetProperty(name, _) => {
+                let value = self.pop();
+                self.memory.set(Place::PropertyValue(name), value);
+                self.memory.set(Place::PropertyState(name), writer.int(SET).into());
+            }
+            Word::DeleteProperty(name) => {
+                self.memory.set(Place::PropertyState(name), writer.int(DELETED).into());
             }
             Word::Store(name) => {
                 let value = self.pop();
                 self.memory.set(Place::Variable(name), value);
             }
             Word::Load(name) => self.stack.push(self.memory.get(Place::Variable(name))),
-            Word::Declare(name, length) => {
-                for index in 0..length {
-                    self.memory.set(Place::Item(name, index), writer.int(0).into());
-                }
+            Word::Declare(name, length) => self.arrays.declare(&mut self.memory, name, length),
+            Word::Resize(name) => {
+                let size = self.pop().number;
+                self.arrays.resize(&mut self.memory, name, size);
             }
             Word::StoreItem(name) => {
                 let (items, value) = (self.pop_index(name)?, self.pop());
@@ -162,9 +188,10 @@ impl<'w> Machine<'w> {
             }
             // A jump's condition stays on the stack for the end of its block.
             Word::Label(_) | Word::Jump(_) => {}
-            Word::Scatter => {
-                let (at, value) = (self.pop_position().map(truncated), self.pop());
-                self.ports.scatter(at, value.number);
+            Word::Scatter(plane) => {
+                let whole = if plane.is_some() { nearest } else { truncated };
+                let (at, value) = (self.pop_position().map(whole), self.pop());
+                self.ports.scatter(plane, at, value.number);
             }
             Word::Exit => self.push(Value {
                 number: writer.literal(Constant::float(Scalar::F32, f64::NAN)),
@@ -172,6 +199,20 @@ impl<'w> Machine<'w> {
             }),
         }
         Ok(())
+    }
+
+    /// A frame property, as the writes so far have left it.
+    fn property(&mut self, clip: usize, name: &'w str, exists_only: bool) -> Term<'w> {
+        let given = self.ports.property(clip, name, exists_only);
+        if clip != 0 || !self.written.contains_key(name) {
+            return given;
+        }
+        let state = self.memory.get(Place::PropertyState(name)).number;
+        let (set, deleted) = match exists_only {
+            true => (given.lit(1), 0.0),
+            false => (float(self.memory.get(Place::PropertyValue(name)).number), f64::NAN),
+        };
+        state.equals(SET).select(set, state.equals(DELETED).select(deleted, given))
     }
 
     fn push(&mut self, value: impl Into<Value<'w>>) {
@@ -192,14 +233,8 @@ impl<'w> Machine<'w> {
         [self.pop().number, row]
     }
 
-    /// The items that the index on top may mean, each with whether it does.
     fn pop_index(&mut self, array: &'w str) -> Result<Vec<(Place<'w>, Term<'w>)>, String> {
-        let (index, length) = (truncated(self.pop().number), self.lengths[array] as i128);
-        let candidates = match self.writer.known(index).map(Constant::as_int) {
-            Some(known) if (0..length).contains(&known) => known..known + 1,
-            Some(_) => return Err(format!("the index is not from 0 to {}", length - 1)),
-            None => 0..length,
-        };
-        Ok(candidates.map(|at| (Place::Item(array, at as usize), index.equals(at))).collect())
+        let index = self.pop().number;
+        self.arrays.items(&mut self.memory, array, index)
     }
 }

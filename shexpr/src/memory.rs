@@ -44,9 +44,17 @@ pub enum Place<'w> {
     Stack(usize),
     Variable(&'w str),
     Item(&'w str, usize),
+    /// The length of an array that can be resized.
+    Length(&'w str),
+    /// Whether an array has been asked to outgrow its room.
+    Overflowed,
+    /// Whether a frame property has been set or deleted.
+    PropertyState(&'w str),
+    PropertyValue(&'w str),
 }
 
 /// Within a block a place keeps its value's type. Between blocks it holds an `f32`.
+/// Every place starts as 0.
 pub struct Memory<'w> {
     writer: &'w Writer,
     has_exit: bool,

@@ -8,18 +8,22 @@ use shcore::term::Term;
 use shcore::{Constant, Program, Scalar};
 
 use crate::arithmetic::{float, integer};
+use crate::single::PropertyType;
 use crate::writer::Writer;
-use crate::{Expr, Options, Property, SampleKind};
+use crate::{Expr, Options, Property, SampleKind, SingleExpr};
+
+/// A clip, and a plane of it unless that is the current one.
+type Source = (usize, Option<usize>);
 
 pub struct Ports<'w> {
     writer: &'w Writer,
     options: &'w Options,
-    clips: BTreeMap<usize, TextureId>,
+    clips: BTreeMap<Source, TextureId>,
     frame_number: Option<VarId>,
     properties: Vec<Property>,
     property_uniforms: HashMap<(usize, &'w str, bool), VarId>,
-    /// The output, if it is written at any position.
-    target: Option<TextureId>,
+    /// The planes that are written at any position.
+    targets: BTreeMap<Option<usize>, TextureId>,
 }
 
 fn port(name: &str, slot: Slot) -> Port {
@@ -45,22 +49,22 @@ impl<'w> Ports<'w> {
             frame_number: None,
             properties: Vec::new(),
             property_uniforms: HashMap::new(),
-            target: None,
+            targets: BTreeMap::new(),
         }
     }
 
     pub fn sample(
         &mut self,
-        clip: usize,
+        source: Source,
         addressing: Addressing,
         wrap: Wrap,
         at: [Term<'w>; 2],
     ) -> Term<'w> {
-        let scalar = match self.options.clips[clip] {
+        let scalar = match self.options.clips[source.0] {
             SampleKind::Integer(_) if self.options.integer_arithmetic => Scalar::U32,
             _ => Scalar::F32,
         };
-        let texture = *self.clips.entry(clip).or_insert_with(|| texture(self.writer, scalar));
+        let texture = *self.clips.entry(source).or_insert_with(|| texture(self.writer, scalar));
         let lookup = Lookup { texture, channel: 0, addressing, wrap };
         let sample = self.writer.compute(scalar, Action::Lookup(lookup), &at);
         if scalar.is_float() { sample } else { sample.cast(Scalar::I32) }
@@ -91,8 +95,9 @@ impl<'w> Ports<'w> {
         self.writer.read(*var)
     }
 
-    pub fn scatter(&mut self, [x, y]: [Term<'w>; 2], value: Term<'w>) {
-        let target = *self.target.get_or_insert_with(|| texture(self.writer, Scalar::F32));
+    pub fn scatter(&mut self, plane: Option<usize>, [x, y]: [Term<'w>; 2], value: Term<'w>) {
+        let target =
+            *self.targets.entry(plane).or_insert_with(|| texture(self.writer, Scalar::F32));
         let operands = [x, y, float(value)].map(|term| self.writer.operand(term)).into();
         self.writer.push(Statement::Effect { effect: Effect::Scatter(target), operands });
     }
@@ -100,10 +105,10 @@ impl<'w> Ports<'w> {
     /// Stores this pixel's `value`, unless it is `skipped`, and ends the program.
     pub fn finish(mut self, value: Term<'w>, skipped: Option<Term<'w>>) -> Expr {
         let writer = self.writer;
-        let output = if let Some(target) = self.target {
+        let output = if let Some(&target) = self.targets.get(&None) {
             // One image cannot be two outputs, so the pixel's own store is its last scatter.
             let [x, y] = Axis::BOTH.map(|axis| self.coord(axis));
-            self.scatter([skipped.map_or(x, |skipped| skipped.select(-1, x)), y], value);
+            self.scatter(None, [skipped.map_or(x, |skipped| skipped.select(-1, x)), y], value);
             Slot::Texture(target)
         } else {
             let value = self.storable(value);
@@ -114,17 +119,47 @@ impl<'w> Ports<'w> {
             }
             Slot::Variable(output)
         };
-        let mut graph = writer.finish();
-        graph.outputs.push(port("dst", output));
-        let input = |(clip, &id)| port(&format!("src{clip}"), Slot::Texture(id));
-        graph.inputs = self.clips.iter().map(input).collect();
         Expr {
-            program: Program::new(graph),
-            clips: self.clips.into_keys().collect(),
+            program: self.program(vec![port("dst", output)]),
+            clips: self.clips.keys().map(|source| source.0).collect(),
             frame_number: self.frame_number.is_some(),
             properties: self.properties,
             may_skip_pixels: skipped.is_some(),
         }
+    }
+
+    /// Stores the channels of `results`, and ends a SingleExpr's program.
+    pub fn finish_single(
+        self,
+        results: &[Term<'w>],
+        written: BTreeMap<String, PropertyType>,
+    ) -> SingleExpr {
+        let writer = self.writer;
+        let output = writer.graph().variable(Scalar::F32, results.len(), Kind::Output);
+        for (channel, &result) in results.iter().enumerate() {
+            writer.push(Statement::copy(Operand::new(output, [channel]), writer.operand(result)));
+        }
+        let writes = Vec::from_iter(self.targets.keys().flatten().copied());
+        let target = |(plane, &id)| port(&format!("dst{plane}"), Slot::Texture(id));
+        let targets = writes.iter().zip(self.targets.values()).map(target);
+        let outputs = [port("results", Slot::Variable(output))].into_iter().chain(targets);
+        SingleExpr {
+            program: self.program(outputs.collect()),
+            reads: self.clips.keys().filter_map(|&(clip, plane)| Some((clip, plane?))).collect(),
+            writes,
+            frame_number: self.frame_number.is_some(),
+            properties: self.properties,
+            written,
+        }
+    }
+
+    fn program(&self, outputs: Vec<Port>) -> Program {
+        let input = |(source, &id): (&Source, _)| match source {
+            (clip, None) => port(&format!("src{clip}"), Slot::Texture(id)),
+            (clip, Some(plane)) => port(&format!("src{clip}_{plane}"), Slot::Texture(id)),
+        };
+        let inputs = self.clips.iter().map(input).collect();
+        Program::new(Graph { inputs, outputs, ..self.writer.finish() })
     }
 
     fn storable(&self, value: Term<'w>) -> Term<'w> {

@@ -9,6 +9,7 @@ use shcore::{Constant, Scalar};
 use crate::arithmetic::{self, Operator};
 use crate::error::Problem;
 use crate::ranking::Ranking;
+use crate::single::PropertyType;
 use crate::{Options, limits, literal};
 
 pub struct Token<'t> {
@@ -40,8 +41,10 @@ pub enum Word<'t> {
         offset: [i32; 2],
         wrap: Wrap,
     },
+    /// Without a plane, it reads the current one.
     Absolute {
         clip: usize,
+        plane: Option<usize>,
         wrap: Wrap,
     },
     Property {
@@ -56,7 +59,11 @@ pub enum Word<'t> {
     LoadItem(&'t str),
     Label(&'t str),
     Jump(&'t str),
-    Scatter,
+    /// Writes a pixel of this plane, or else of the current one.
+    Scatter(Option<usize>),
+    Resize(&'t str),
+    SetProperty(&'t str, PropertyType),
+    DeleteProperty(&'t str),
     Exit,
 }
 
@@ -74,22 +81,25 @@ impl Word<'_> {
             Self::Rank(Ranking::Sort | Ranking::ArgSort, count) => (count, count),
             Self::Rank(Ranking::ArgMin | Ranking::ArgMax, count) => (count, 1),
             Self::Absolute { .. } => (2, 1),
-            Self::Store(_) | Self::Jump(_) => (1, 0),
-            Self::Declare(..) | Self::Label(_) => (0, 0),
+            Self::Store(_) | Self::Jump(_) | Self::Resize(_) | Self::SetProperty(..) => (1, 0),
+            Self::Declare(..) | Self::Label(_) | Self::DeleteProperty(_) => (0, 0),
             Self::StoreItem(_) => (2, 0),
             Self::LoadItem(_) => (1, 1),
-            Self::Scatter => (3, 0),
+            Self::Scatter(_) => (3, 0),
         }
     }
 }
 
-pub fn scan<'t>(text: &'t str, options: &Options) -> Result<Vec<Token<'t>>, Problem> {
+pub fn scan<'t>(
+    text: &'t str,
+    word: impl Fn(&'t str) -> Result<Word<'t>, String>,
+) -> Result<Vec<Token<'t>>, Problem> {
     let token = |(index, piece): (usize, &'t str)| {
         let start = piece.as_ptr().addr() - text.as_ptr().addr();
         let span = start..start + piece.len();
         let word = match index {
             limits::TOKENS => Err(format!("an expression has at most {} tokens", limits::TOKENS)),
-            _ => word(piece, options),
+            _ => word(piece),
         };
         match word {
             Ok(word) => Ok(Token { word, span }),
@@ -100,9 +110,9 @@ pub fn scan<'t>(text: &'t str, options: &Options) -> Result<Vec<Token<'t>>, Prob
 }
 
 /// `None` if the text is not of this form, and an error if it is but is wrong.
-type Attempt<'t> = Option<Result<Word<'t>, String>>;
+pub type Attempt<'t> = Option<Result<Word<'t>, String>>;
 
-fn word<'t>(text: &'t str, options: &Options) -> Result<Word<'t>, String> {
+pub fn word<'t>(text: &'t str, options: &Options) -> Result<Word<'t>, String> {
     let number = || literal::parse(text, options.integer_arithmetic).map(Word::Number);
     (keyword(text).or_else(number).map(Ok))
         .or_else(|| named(text))
@@ -123,7 +133,7 @@ fn keyword(text: &str) -> Option<Word<'static>> {
         "width" => Word::Size(Axis::X),
         "height" => Word::Size(Axis::Y),
         "pi" => Word::Number(Constant::float(Scalar::F32, std::f64::consts::PI)),
-        "@[]" => Word::Scatter,
+        "@[]" => Word::Scatter(None),
         "^exit^" => Word::Exit,
         _ => Word::Operator(arithmetic::operator(text)?),
     })
@@ -148,7 +158,7 @@ fn named(text: &str) -> Attempt<'_> {
 }
 
 /// Decimal digits. A number too large for any stack or list of clips stays too large.
-fn count(digits: &str) -> Option<usize> {
+pub fn count(digits: &str) -> Option<usize> {
     let is_number = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
     is_number.then(|| digits.parse().unwrap_or(i32::MAX) as usize)
 }
@@ -172,18 +182,21 @@ fn counted(text: &str) -> Attempt<'static> {
     }))
 }
 
-fn clip_number(name: &str) -> Option<usize> {
+pub fn clip_number(name: &str) -> Option<usize> {
     match name.strip_prefix("src") {
         Some(digits) => count(digits),
         None => "xyzabcdefghijklmnopqrstuvw".find(name).filter(|_| name.len() == 1),
     }
 }
 
+pub fn boundary(options: &Options) -> Wrap {
+    if options.mirror { Wrap::Mirror } else { Wrap::Clamp }
+}
+
 /// A clip's name, and whatever follows it.
 fn clip_access<'t>(text: &'t str, options: &Options) -> Attempt<'t> {
     let (name, rest) = text.split_at(text.find(['[', '.']).unwrap_or(text.len()));
     let clip = clip_number(name)?;
-    let boundary = if options.mirror { Wrap::Mirror } else { Wrap::Clamp };
     Some(if clip >= options.clips.len() {
         Err(format!("there is no clip {clip}, counting from 0; {} given", options.clips.len()))
     } else if let Some(name) = rest.strip_prefix('.') {
@@ -192,7 +205,7 @@ fn clip_access<'t>(text: &'t str, options: &Options) -> Attempt<'t> {
             (name, exists_only) => Ok(Word::Property { clip, name, exists_only }),
         }
     } else if let Some(rest) = rest.strip_prefix('[') {
-        pixel_read(clip, rest, boundary)
+        pixel_read(clip, rest, boundary(options))
     } else {
         Ok(Word::Relative { clip, offset: [0, 0], wrap: Wrap::Clamp })
     })
@@ -209,7 +222,7 @@ fn pixel_read(clip: usize, text: &str, boundary: Wrap) -> Result<Word<'static>, 
         _ => return Err("only `:c`, `:m` or `:b` may follow `]`".into()),
     };
     if inside.is_empty() {
-        return Ok(Word::Absolute { clip, wrap });
+        return Ok(Word::Absolute { clip, plane: None, wrap });
     }
     let reach = limits::OFFSET;
     let distance = |text: &str| text.parse().ok().filter(|by| (-reach..=reach).contains(by));

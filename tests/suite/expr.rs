@@ -2,6 +2,7 @@
 
 mod errors;
 mod jumps;
+mod single;
 
 use shpix::expr::{Expr, Options, SampleKind, compile};
 use shpix::prelude::*;
