@@ -37,6 +37,7 @@ enum Formula {
     Plain(Op),
     Custom(for<'w> fn(&[Term<'w>]) -> Term<'w>),
     Power,
+    Remainder,
 }
 
 pub fn operator(name: &str) -> Option<Operator> {
@@ -52,7 +53,7 @@ pub fn operator(name: &str) -> Option<Operator> {
         "-" => plain(Numbers, Op::Sub),
         "*" => plain(Numbers, Op::Mul),
         "/" => plain(Floats, Op::Div),
-        "%" => plain(Floats, Op::Rem),
+        "%" => Operator { arity: 2, takes: Anything, formula: Formula::Remainder },
         "abs" => plain(Numbers, Op::Abs),
         "neg" => plain(Floats, Op::Neg),
         "fma" => plain(Floats, Op::Fma),
@@ -118,6 +119,10 @@ impl Operator {
         match self.formula {
             Formula::Plain(op) => Term::apply(op, &operands),
             Formula::Custom(formula) => formula(&operands),
+            Formula::Remainder => {
+                let rest = remainder(operands[0], operands[1], writer.known(operands[1]));
+                if integers { float(rest) } else { rest }
+            }
             Formula::Power => power(operands[0], operands[1], writer.known(operands[1])),
         }
     }
@@ -176,6 +181,12 @@ pub fn greater<'w>(a: Term<'w>, b: Term<'w>) -> Term<'w> {
 
 fn root(value: Term<'_>) -> Term<'_> {
     value.greater(0).sqrt()
+}
+
+/// Grids and dither patterns take `X 8 %`, which is far cheaper on integers.
+fn remainder<'w>(a: Term<'w>, b: Term<'w>, known: Option<Constant>) -> Term<'w> {
+    let whole = a.ty().is_int() && b.ty().is_int() && known.is_some_and(|b| b.as_int() > 0);
+    if whole { a % b } else { float(a) % float(b) }
 }
 
 /// A negative base gives 0 unless the exponent is whole.

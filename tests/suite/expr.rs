@@ -64,6 +64,7 @@ fn literals() {
 #[test]
 fn arithmetic() {
     check("x y %", &[&[-7.0, 7.0, 1.0], &[3.0, -3.0, 0.0]], &[-1.0, 1.0, NAN]);
+    check("X 3 % 2 % X 0 % 0 max +", &[&[0.0; 5]], &[0.0, 1.0, 0.0, 0.0, 1.0]);
     check("x 41 / floor", &[&[41.0]], &[1.0]);
     check("x round", &[&[0.5, 2.5, -1.5]], &[0.0, 2.0, -2.0]);
     check("x ceil x trunc 10 * +", &[&[1.5, -1.5]], &[12.0, -11.0]);
@@ -211,7 +212,12 @@ fn scatters_and_exits() {
 
 #[test]
 fn byte_arithmetic_needs_no_floats() {
-    for text in ["x y - abs 8 > x y < and x y ?", "x y z clip", "x y z sort3 drop swap drop"] {
+    for text in [
+        "X 8 % 7 % x y ?",
+        "x y - abs 8 > x y < and x y ?",
+        "x y z clip",
+        "x y z sort3 drop swap drop",
+    ] {
         let expr = compiled(text, &options::<u8, u8>(3));
         let kernel = Device::cpu().load(&expr.program).unwrap();
         let mut clip = Picture::<u8>::noise(64, 2, 1, 1).raw();
