@@ -8,7 +8,7 @@ pub const ARRAY_LENGTH: usize = 4096;
 /// The items of an array whose size is not a literal.
 pub const COMPUTED_LENGTH: usize = 256;
 /// The items of one `sortN` or its relatives.
-pub const RANKED_ITEMS: usize = 1024;
+pub const RANKED_ITEMS: usize = 512;
 /// The distance of a relative read.
 pub const OFFSET: i32 = 1 << 16;
 /// The statements that an expression expands to.
