@@ -17,13 +17,13 @@ impl<K: PartialEq, V> Cache<K, V> {
         Self(Mutex::new(VecDeque::new()))
     }
 
-    pub fn get_or_make(&self, key: K, make: impl FnOnce(&K) -> Result<V>) -> Result<Arc<V>> {
+    pub fn get_or_make(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         // Making a value generates no code, which waits for its first frame, so the lock is brief.
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = entries.iter().position(|entry| entry.0 == key);
         let value = match known.and_then(|position| entries.remove(position)) {
             Some((_, value)) => value,
-            None => Arc::new(make(&key)?),
+            None => Arc::new(make()?),
         };
         entries.truncate(KEPT - 1);
         entries.push_front((key, value.clone()));

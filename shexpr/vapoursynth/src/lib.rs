@@ -4,7 +4,9 @@ mod arguments;
 mod cache;
 mod expr;
 mod host;
+mod recipe;
 mod samples;
+mod single_expr;
 
 use vapoursynth4_sys as ffi;
 
@@ -37,5 +39,6 @@ pub unsafe extern "system" fn VapourSynthPluginInit2(
             plugin,
         );
         host::register::<expr::Expr>(&*api, plugin);
+        host::register::<single_expr::SingleExpr>(&*api, plugin);
     }
 }

@@ -1,9 +1,10 @@
 //! Frames, whose planes are used where they lie.
 
+use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 use std::ptr::null;
 
-use vapoursynth4_sys as ffi;
+use vapoursynth4_sys::{self as ffi, VSMapAppendMode::Replace};
 
 use super::{Core, Format, Map};
 use crate::Result;
@@ -23,6 +24,8 @@ pub struct Plane<B> {
     /// The bytes from one row to the next.
     pub stride: usize,
 }
+
+pub type PlaneMut<'a> = Plane<&'a mut [u8]>;
 
 impl Frame {
     pub fn format(&self) -> &Format {
@@ -69,6 +72,12 @@ impl Drop for Frame {
     }
 }
 
+/// The value of a property.
+pub enum Number {
+    Integer(i64),
+    Float(f64),
+}
+
 /// A frame that nothing else refers to yet.
 pub struct NewFrame(Frame);
 
@@ -96,17 +105,40 @@ impl NewFrame {
         Ok(Self(Frame { api: core.api, frame }))
     }
 
-    /// A plane that was shared is copied first.
-    pub fn plane_mut(&mut self, plane: usize) -> Result<Plane<&mut [u8]>> {
-        self.0.plane(plane)?;
-        let [width, height, stride] = self.0.shape(plane);
-        // SAFETY: the plane is `height` whole strides in host memory, and this call makes them
-        // this frame's alone.
-        let bytes = unsafe {
-            let start = (self.0.api.getWritePtr)(self.0.frame.cast_mut(), plane as i32);
-            std::slice::from_raw_parts_mut(start, stride * height)
+    /// The planes that are `wanted`, with their numbers. One that was shared is copied first.
+    pub fn planes_mut(
+        &mut self,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Result<Vec<(usize, PlaneMut<'_>)>> {
+        let writable = |plane| {
+            let Plane { width, height, stride, .. } = self.0.plane(plane)?;
+            // SAFETY: the plane is `height` whole strides in host memory. The call makes them this
+            // plane's alone, and each plane is taken once.
+            let bytes = unsafe {
+                let start = (self.0.api.getWritePtr)(self.0.frame.cast_mut(), plane as i32);
+                std::slice::from_raw_parts_mut(start, stride * height)
+            };
+            Ok((plane, Plane { bytes, width, height, stride }))
         };
-        Ok(Plane { bytes, width, height, stride })
+        (0..self.0.format().num_planes as usize).filter(|&at| wanted(at)).map(writable).collect()
+    }
+
+    /// `None` deletes it.
+    pub fn set_property(&mut self, key: &CStr, value: Option<Number>) -> Result<()> {
+        let (api, name) = (self.0.api, key.as_ptr());
+        // SAFETY: nothing else refers to this frame or its map, and the key is checked and copied.
+        let refused = unsafe {
+            let map = (api.getFramePropertiesRW)(self.0.frame.cast_mut());
+            match value {
+                Some(Number::Integer(value)) => (api.mapSetInt)(map, name, value, Replace) != 0,
+                Some(Number::Float(value)) => (api.mapSetFloat)(map, name, value, Replace) != 0,
+                None => {
+                    (api.mapDeleteKey)(map, name);
+                    false
+                }
+            }
+        };
+        if refused { Err(format!("a property cannot be called {key:?}").into()) } else { Ok(()) }
     }
 
     pub(super) fn into_raw(self) -> *const ffi::VSFrame {

@@ -45,6 +45,13 @@ impl<'a> Map<'a> {
         self.kind(key) != VSPropertyType::Unset
     }
 
+    /// Whether it holds integers rather than floats, if it holds either.
+    pub fn is_integer(self, key: &CStr) -> Option<bool> {
+        let kind = self.kind(key);
+        matches!(kind, VSPropertyType::Int | VSPropertyType::Float)
+            .then_some(kind == VSPropertyType::Int)
+    }
+
     pub fn integer(self, key: &CStr) -> Option<i64> {
         self.get(self.api.mapGetInt, key, 0)
     }

@@ -10,7 +10,7 @@ use vapoursynth4_sys as ffi;
 pub use vapoursynth4_sys::{VSSampleType as SampleType, VSVideoFormat as Format};
 
 pub use filter::{Filter, register};
-pub use frame::{Frame, NewFrame, Plane};
+pub use frame::{Frame, NewFrame, Number, Plane};
 pub use map::Map;
 
 use crate::Result;
