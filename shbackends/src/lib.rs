@@ -1,6 +1,6 @@
 //! The code generators and runtimes of shpix. Use them through the `shpix` crate.
 //!
-//! [`emit`] turns a pass into vector IR for any target. [`cpu`] and [`nvptx`] hold only what
+//! `emit` turns a pass into vector IR for any target. [`cpu`] and [`nvptx`] hold only what
 //! differs: how pixels are divided among threads, and how rows reach the registers.
 
 #![warn(missing_docs)]

@@ -1,7 +1,7 @@
 //! Makes a function cheaper without changing a bit of what it stores.
 //!
 //! A round copies the function from first instruction to last. Each instruction is folded, rewritten
-//! by [rules](rules), given its [facts](Fact) and shared with an equal one; branches with known
+//! by rules, given its [facts](Fact) and shared with an equal one; branches with known
 //! conditions vanish, cheap ones become selects, and short loops are unrolled. Rounds repeat until
 //! one changes nothing. Integers wrap and floats are IEEE throughout.
 
