@@ -7,6 +7,7 @@ extern crate self as shpix;
 mod bindable;
 mod debug;
 mod device;
+mod device_name;
 pub mod filters;
 #[cfg(feature = "glam")]
 mod glam_values;
@@ -16,6 +17,7 @@ mod ndarray_views;
 
 pub use bindable::{AsImage, AsImageMut, Bindable, Outputs};
 pub use device::Device;
+pub use device_name::DeviceName;
 pub use kernel::{Call, Emit, Kernel};
 pub use shbackends::cpu::Instructions;
 pub use shbackends::nvptx::Architecture;

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
-use shpix::{Device, Math};
+use shpix::{Device, DeviceName, Math};
 
 use crate::Result;
 use crate::host::{Core, Format, Map};
@@ -40,34 +40,17 @@ pub fn math(arguments: Map<'_>) -> Result<Math> {
 }
 
 /// The argument `device`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum DeviceName {
-    Cpu,
-    Cuda(usize),
-    Auto,
+pub fn device(arguments: Map<'_>) -> Result<DeviceName> {
+    Ok(arguments.strings(c"device").next().as_deref().unwrap_or("cpu").parse()?)
 }
 
-impl DeviceName {
-    pub fn from(arguments: Map<'_>) -> Result<Self> {
-        let name = arguments.strings(c"device").next();
-        match name.as_deref().unwrap_or("cpu") {
-            "cpu" => Ok(Self::Cpu),
-            "auto" => Ok(Self::Auto),
-            "cuda" => Ok(Self::Cuda(0)),
-            other => match other.strip_prefix("cuda:").map(str::parse) {
-                Some(Ok(ordinal)) => Ok(Self::Cuda(ordinal)),
-                _ => Err(format!("device must be cpu, cuda, cuda:N or auto, not `{other}`").into()),
-            },
-        }
-    }
-
-    pub fn open(self) -> Result<Device> {
-        static CPU: LazyLock<Device> = LazyLock::new(Device::cpu);
-        static AUTO: LazyLock<Device> = LazyLock::new(Device::auto);
-        Ok(match self {
-            Self::Cpu => CPU.clone(),
-            Self::Auto => AUTO.clone(),
-            Self::Cuda(ordinal) => Device::cuda(ordinal)?,
-        })
-    }
+/// Opens a device. The usual ones are detected only once.
+pub fn open(name: DeviceName) -> Result<Device> {
+    static CPU: LazyLock<Device> = LazyLock::new(Device::cpu);
+    static AUTO: LazyLock<Device> = LazyLock::new(Device::auto);
+    Ok(match name {
+        DeviceName::Cpu => CPU.clone(),
+        DeviceName::Auto => AUTO.clone(),
+        other => other.open()?,
+    })
 }

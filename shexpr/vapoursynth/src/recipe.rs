@@ -3,9 +3,9 @@
 use std::ffi::CString;
 
 use shpix::expr::{Options, Property};
-use shpix::{Call, Kernel, Math, Program};
+use shpix::{Call, DeviceName, Kernel, Math, Program};
 
-use crate::arguments::{self, DeviceName};
+use crate::arguments;
 use crate::host::{Clip, Format, Frame, Map};
 use crate::{Result, samples};
 
@@ -28,12 +28,12 @@ impl Recipe {
                 integer_arithmetic: arguments::flag(arguments, c"opt")?,
             },
             math: arguments::math(arguments)?,
-            device: DeviceName::from(arguments)?,
+            device: arguments::device(arguments)?,
         })
     }
 
     pub fn load(&self, program: &Program) -> Result<Kernel> {
-        Ok(self.device.open()?.load(&program.math(self.math))?)
+        Ok(arguments::open(self.device)?.load(&program.math(self.math))?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use shpix::{Architecture, Call, Device, Emit, ImageMut, Kernel, Math, Program};
+use shpix::{Architecture, Call, Device, DeviceName, Emit, ImageMut, Kernel, Math, Program};
 
 /// The most files in memory at once.
 const MOST_WORKERS: usize = 8;
@@ -13,7 +13,7 @@ const MOST_WORKERS: usize = 8;
 #[command(next_help_heading = "Running")]
 pub struct EngineOptions {
     /// cpu, cuda, cuda:N, auto (a GPU if there is one) or interpreter
-    #[arg(long, default_value = "cpu", value_parser = parse_device)]
+    #[arg(long, default_value = "cpu")]
     device: DeviceName,
     /// How many threads compute [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -32,14 +32,6 @@ pub struct EngineOptions {
     max_megapixels: u32,
 }
 
-#[derive(Clone, Copy)]
-enum DeviceName {
-    Auto,
-    Cpu,
-    Cuda(usize),
-    Interpreter,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Listing {
     Graph,
@@ -49,18 +41,6 @@ enum Listing {
     Llvm,
     Asm,
     Ptx,
-}
-
-fn parse_device(name: &str) -> Result<DeviceName, &'static str> {
-    match name {
-        "auto" => Ok(DeviceName::Auto),
-        "cpu" => Ok(DeviceName::Cpu),
-        "cuda" | "gpu" => Ok(DeviceName::Cuda(0)),
-        "interpreter" => Ok(DeviceName::Interpreter),
-        _ => (name.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok()))
-            .map(DeviceName::Cuda)
-            .ok_or("expected cpu, cuda, cuda:N, auto or interpreter"),
-    }
 }
 
 fn parse_math(mode: &str) -> Result<Math, &'static str> {
@@ -79,12 +59,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(options: EngineOptions) -> Result<Self> {
-        let device = match options.device {
-            DeviceName::Auto => Device::auto(),
-            DeviceName::Cpu => Device::cpu(),
-            DeviceName::Cuda(ordinal) => Device::cuda(ordinal)?,
-            DeviceName::Interpreter => Device::interpreter(),
-        };
+        let device = options.device.open()?;
         let device = match options.threads {
             Some(count) => device.with_threads(count.into())?,
             None => device,
