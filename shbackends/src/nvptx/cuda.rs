@@ -8,9 +8,10 @@ use cudarc::driver::{CudaContext, DriverError, result, sys};
 use shcore::plan::Target;
 use shcore::{Error, Result};
 
-use super::kernel::Grid;
+use super::driver::{Allocation, Direction, Driver, Module};
+use super::launch::Grid;
 use super::version::cuda_version;
-use super::{Allocation, Architecture, Direction, Driver, Module, ptx};
+use super::{Architecture, ptx};
 use crate::failure;
 use crate::machine::{Machine, Optimized};
 use crate::slots::Rows;

@@ -23,29 +23,6 @@ pub const REGISTERS: [&str; 8] =
 
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
-/// The threads of a launch.
-#[derive(Clone, Copy, Debug)]
-pub struct Grid {
-    pub blocks: [u32; 3],
-    pub threads: [u32; 2],
-}
-
-impl Grid {
-    /// Covers an image. Rows of blocks go on in z, since y can have only 65,535.
-    pub fn covering([width, height]: [usize; 2], lanes: usize) -> Self {
-        const THREADS: usize = 256;
-        let columns = width.div_ceil(lanes);
-        let across = columns.next_power_of_two().min(if height < 8 { THREADS } else { 32 });
-        let rows = height.div_ceil(THREADS / across);
-        let layers = rows.div_ceil(65_535);
-        Self {
-            blocks: [columns.div_ceil(across), rows.div_ceil(layers), layers]
-                .map(|count| count as u32),
-            threads: [across, THREADS / across].map(|count| count as u32),
-        }
-    }
-}
-
 /// The pixels for each thread: enough for wide accesses, unless the code is long or loops.
 pub fn lanes(pass: &Pass, buffers: &[Buffer]) -> usize {
     let alignment = |buffer: usize| 1 << buffers[buffer].pixel_bytes().trailing_zeros();

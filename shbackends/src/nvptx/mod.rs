@@ -1,7 +1,9 @@
 //! Code for NVIDIA GPUs.
 
 mod cuda;
+mod driver;
 mod kernel;
+mod launch;
 mod run;
 mod simulator;
 mod version;
@@ -11,13 +13,14 @@ use std::sync::Arc;
 use inkwell::context::Context;
 use shcore::Result;
 use shcore::bind::Bindings;
-use shcore::plan::{Pipeline, Target, Tuning};
+use shcore::plan::{Pipeline, Tuning};
 
 use crate::emit::{Flavor, Ir, Shape};
 use crate::machine::{Machine, Optimized};
-use crate::slots::Rows;
 use crate::{Backend, Executable, Form, Signature};
 
+use driver::Driver;
+use launch::Launch;
 pub use version::Architecture;
 
 /// Vectors are split into scalars at once; only loads and stores stay wide.
@@ -27,53 +30,6 @@ const PASSES: &str =
 /// The GPU backend.
 #[derive(Clone)]
 pub struct Gpu(Arc<dyn Driver>);
-
-/// What runs kernels: the CUDA driver, or a simulation of it.
-trait Driver: Send + Sync {
-    fn name(&self) -> String;
-
-    /// The processor that its code is for, and what the library may assume of it.
-    fn target(&self) -> (Machine, Target);
-
-    /// Whether thread registers are passed as parameters, for want of a GPU.
-    fn is_simulated(&self) -> bool;
-
-    /// Loads the kernels called `pass0` to `pass{count - 1}`.
-    fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>>;
-
-    /// At least `bytes` of device memory, aligned to 256.
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>>;
-
-    /// Copies the first `row_bytes` of each row, and waits for that and all earlier work.
-    ///
-    /// # Safety
-    /// Both sets of rows must be live, with the height of `host`, and the target writable.
-    unsafe fn copy(
-        &self,
-        host: Rows,
-        device: Rows,
-        row_bytes: usize,
-        direction: Direction,
-    ) -> Result<()>;
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Direction {
-    ToDevice,
-    ToHost,
-}
-
-/// Device memory, which is freed when it is dropped.
-trait Allocation {
-    fn address(&self) -> u64;
-}
-
-/// Loaded kernels, which are unloaded when it is dropped.
-trait Module: Send + Sync {
-    /// # Safety
-    /// `parameters` must be those that the kernel was compiled for, with live addresses.
-    unsafe fn launch(&self, kernel: usize, grid: kernel::Grid, parameters: &[u64]) -> Result<()>;
-}
 
 impl Gpu {
     /// The CUDA device with this number.
@@ -142,14 +98,28 @@ impl Backend for Gpu {
     fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>> {
         let (signature, (machine, target)) = (Signature::of(bindings), self.0.target());
         let pipeline = signature.lower(target, tuning)?;
-        let (module, kernels) =
+        let (module, launches) =
             generate(&pipeline, &machine, self.0.is_simulated(), |module, shapes| {
                 Ok((
                     self.0.load(module, shapes.len())?,
-                    shapes.into_iter().map(|shape| (shape.slots, shape.lanes)).collect(),
+                    shapes
+                        .into_iter()
+                        .enumerate()
+                        .map(|(pass, shape)| Launch {
+                            pass,
+                            slots: shape.slots,
+                            lanes: shape.lanes,
+                        })
+                        .collect(),
                 ))
             })?;
-        Ok(Box::new(run::Compiled { driver: self.0.clone(), signature, pipeline, module, kernels }))
+        Ok(Box::new(run::Compiled {
+            driver: self.0.clone(),
+            signature,
+            pipeline,
+            module,
+            launches,
+        }))
     }
 
     fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {

@@ -6,9 +6,10 @@ use shcore::bind::{Bindings, Root};
 use shcore::plan::{Area, Home, Pipeline};
 use shcore::{Error, Result};
 
-use super::kernel::{ALIGNMENT, DIRECT_SLOTS, Grid};
-use super::{Allocation, Direction, Driver, Module};
-use crate::slots::{Rows, Slots};
+use super::driver::{Allocation, Direction, Driver, Module};
+use super::kernel::{ALIGNMENT, DIRECT_SLOTS};
+use super::launch::Launch;
+use crate::slots::Rows;
 use crate::{Executable, Signature, failure, misfit};
 
 pub struct Compiled {
@@ -16,8 +17,7 @@ pub struct Compiled {
     pub signature: Signature,
     pub pipeline: Pipeline,
     pub module: Box<dyn Module>,
-    /// The slots and lane count of each pass.
-    pub kernels: Vec<(Slots, usize)>,
+    pub launches: Vec<Launch>,
 }
 
 impl Executable for Compiled {
@@ -56,10 +56,8 @@ impl Executable for Compiled {
 
         let mut status = [0];
         let device_status = memory.words(&mut status)?;
-        for (number, (pass, (slots, lanes))) in
-            self.pipeline.passes.iter().zip(&self.kernels).enumerate()
-        {
-            let mut slots = slots.fill(pass, &rows, bindings);
+        for (number, launch) in self.launches.iter().enumerate() {
+            let mut slots = launch.slots(&self.pipeline, &rows, bindings);
             let spilled =
                 if slots.len() > DIRECT_SLOTS { memory.words(&mut slots)?.address } else { 0 };
             let parameters =
@@ -67,11 +65,7 @@ impl Executable for Compiled {
                     .concat();
             // SAFETY: these are the kernel's slots, and `memory` outlives the wait below.
             unsafe {
-                self.module.launch(
-                    number,
-                    Grid::covering(pass.size().of(bindings.sizes()), *lanes),
-                    &parameters,
-                )?
+                self.module.launch(number, launch.grid(&self.pipeline, bindings), &parameters)?
             };
         }
 

@@ -3,16 +3,17 @@
 //! The IR is the GPU's own from the first line of the kernel on, so its indexing, edges and tails
 //! are tested without a GPU. Fresh memory holds a pattern, and a write past its ends is caught.
 
+mod threads;
+
 use std::ptr::{copy_nonoverlapping, with_exposed_provenance_mut};
 
 use shcore::Result;
 use shcore::plan::Target;
 
-use super::kernel::{Grid, REGISTERS};
-use super::{Allocation, Architecture, Direction, Driver, Module};
+use super::Architecture;
+use super::driver::{Allocation, Direction, Driver, Module};
 use crate::cpu::Cpu;
 use crate::failure;
-use crate::jit::Library;
 use crate::machine::{Machine, Optimized};
 use crate::slots::Rows;
 
@@ -41,12 +42,7 @@ impl Driver for Simulator {
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {
-        let library = Library::load(&module.object()?)?;
-        // SAFETY: simulated kernels have this type, and are kept with their library.
-        let kernels = (0..count)
-            .map(|number| unsafe { library.function(&format!("pass{number}")) })
-            .collect::<Result<_>>()?;
-        Ok(Box::new(Loaded { kernels, _library: library }))
+        Ok(Box::new(threads::Loaded::new(module, count)?))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
@@ -106,38 +102,5 @@ impl Drop for Guarded {
             margins.all(|&byte| byte == PATTERN) || std::thread::panicking(),
             "a kernel wrote outside its buffer"
         );
-    }
-}
-
-struct Loaded {
-    kernels:
-        Vec<unsafe extern "C" fn(parameters: *const u64, registers: *const [u64; REGISTERS.len()])>,
-    _library: Library,
-}
-
-impl Module for Loaded {
-    unsafe fn launch(&self, kernel: usize, grid: Grid, parameters: &[u64]) -> Result<()> {
-        let ([columns, rows, layers], [across, down]) =
-            (grid.blocks.map(u64::from), grid.threads.map(u64::from));
-        if columns > i32::MAX as u64 || rows.max(layers) > 65_535 || across * down > 1024 {
-            return Err(failure("the launch is beyond CUDA's limits", format!("{grid:?}")));
-        }
-        for block in 0..columns * rows * layers {
-            for thread in 0..across * down {
-                let registers = [
-                    thread % across,
-                    thread / across,
-                    across,
-                    down,
-                    block % columns,
-                    block / columns % rows,
-                    block / columns / rows,
-                    rows,
-                ];
-                // SAFETY: the caller vouches for the parameters.
-                unsafe { self.kernels[kernel](parameters.as_ptr(), &registers) };
-            }
-        }
-        Ok(())
     }
 }
