@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use shbackends::Backend;
 use shbackends::cpu::{Cpu, Instructions};
-use shbackends::nvptx::Gpu;
+use shbackends::nvptx::{Architecture, Gpu};
 
 use crate::{Error, Kernel, Program, Result, Tuning};
 
@@ -53,7 +53,12 @@ impl Device {
 
     /// Runs a GPU's kernels on the host, one thread after another, to test them without a GPU.
     pub fn simulated_gpu() -> Self {
-        Self::new(Gpu::simulator(), false)
+        Self::simulated(Architecture::NEWEST)
+    }
+
+    /// [`simulated_gpu`](Self::simulated_gpu) with the kernels for a given architecture.
+    pub fn simulated(architecture: Architecture) -> Self {
+        Self::new(Gpu::simulator(architecture), false)
     }
 
     /// The same device with some of the compiler's choices overridden, for tests and measurements.

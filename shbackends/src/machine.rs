@@ -75,7 +75,11 @@ pub struct Optimized<'m, 'c> {
     module: &'m Module<'c>,
 }
 
-impl Optimized<'_, '_> {
+impl<'c> Optimized<'_, 'c> {
+    pub fn module(&self) -> &Module<'c> {
+        self.module
+    }
+
     pub fn object(&self) -> Result<Vec<u8>> {
         self.generate(FileType::Object)
     }

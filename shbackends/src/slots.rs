@@ -44,9 +44,6 @@ pub enum Field {
     Height,
 }
 
-/// The height by which the CPU's runtime says that a histogram has a counter for each pair of bins.
-pub const COUNTS_PAIRS: usize = 0;
-
 const FIELDS: usize = 4;
 
 /// The layout of one pass's slots: those below, then its buffers, then its parameters.

@@ -276,8 +276,8 @@ fn ptx_has_wide_accesses_and_rounds_every_operation() {
             .emit(Emit::Ptx(architecture.parse().unwrap()), &mut picture.clone())
             .unwrap();
         for wanted in [
-            "ld.global.nc.v4",
-            "st.global.v4",
+            if architecture == "sm_100" { "ld.global.nc.v8" } else { "ld.global.nc.v4" },
+            if architecture == "sm_100" { "st.global.v8" } else { "st.global.v4" },
             "mul.rn.f32",
             "add.rn.f32",
             "div.rn.f32",

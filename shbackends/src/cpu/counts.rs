@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use shcore::Result;
 
 use super::memory::{Block, Pool};
-use crate::slots::{COUNTS_PAIRS, Rows};
+use crate::slots::Rows;
 
+/// The height by which a kernel is told that a histogram has a counter for each pair of bins.
+pub const COUNTS_PAIRS: usize = 0;
 /// Neighbours often share a bin, and an increment must wait for the last one of its counter, so
 /// neighbouring lanes count in different copies. A power of two.
 const MOST_COPIES: usize = 8;

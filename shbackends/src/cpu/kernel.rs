@@ -11,7 +11,8 @@ use shcore::Scalar::{I32, I64, U64};
 use shcore::plan::{Stream, Window};
 use shcore::term::Term;
 
-use crate::emit::{Built, Emitter, Ir, Memory, Shape};
+use super::counting;
+use crate::emit::{Built, Emitter, Ir, Memory, OnChip, Shape};
 use crate::jit::Library;
 use crate::slots::Slots;
 
@@ -76,7 +77,11 @@ pub fn emit(ir: &Ir<'_>, shape: &Shape<'_>, number: usize) {
 
     let (emitter, addresses, [y]) =
         start(ir, shape, ir.function(&format!("rows{number}"), &[pointer, pointer, int], false));
-    let streams = shape.accesses.streams.iter().map(|stream| emitter.stream_row(stream));
+    let streams = shape
+        .accesses
+        .streams
+        .iter()
+        .map(|stream| emitter.row(stream.buffer, emitter.stream_y(stream)));
     for (index, address) in
         streams.chain(written.iter().map(|&buffer| emitter.row(buffer, y))).enumerate()
     {
@@ -93,8 +98,12 @@ pub fn emit(ir: &Ir<'_>, shape: &Shape<'_>, number: usize) {
         .into_iter()
         .map(|address| ir.pointer(address))
         .collect();
+    let slots = emitter.slots().to_vec();
     ir.count(from.cast(I64), to.cast(I64), shape.lanes, |x| {
-        emitter.vector(x.cast(I32), &Direct { ir, shape, rows: &rows, written: &written, x });
+        emitter.vector(
+            x.cast(I32),
+            &Direct { ir, shape, rows: &rows, written: &written, slots: &slots, x },
+        );
     });
     finish(ir, 0);
 }
@@ -116,7 +125,11 @@ fn start<'a, 'c, const N: usize>(
     let parameters = function.get_params();
     let ints: [Term<'a>; N] = std::array::from_fn(|index| ir.term(I32, parameters[2 + index]));
     let slots = words(ir, parameters[0].into_pointer_value(), shape.slots.count());
-    (Emitter::new(ir, shape, slots, ints[0]), parameters[1].into_pointer_value(), ints)
+    (
+        Emitter::new(ir, shape, slots, ints[0], OnChip::default()),
+        parameters[1].into_pointer_value(),
+        ints,
+    )
 }
 
 fn words<'a, 'c>(ir: &'a Ir<'c>, array: PointerValue<'c>, count: usize) -> Vec<Term<'a>> {
@@ -135,6 +148,7 @@ struct Direct<'a, 'c, 'r> {
     shape: &'a Shape<'a>,
     rows: &'r [PointerValue<'c>],
     written: &'r [usize],
+    slots: &'r [Term<'a>],
     x: Term<'a>,
 }
 
@@ -160,6 +174,10 @@ impl<'a, 'c> Memory<'a, 'c> for Direct<'a, 'c, '_> {
             samples,
             1,
         );
+    }
+
+    fn count(&self, buffer: usize, bins: Term<'a>) {
+        counting::count(self.ir, |field| self.slots[self.shape.slots.buffer(buffer, field)], bins);
     }
 
     fn give_up(&self) {

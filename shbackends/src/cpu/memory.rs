@@ -7,6 +7,7 @@ use shcore::plan::{Home, Pass, Pipeline};
 use shcore::sampling::Wrap;
 
 use super::kernel::Kernel;
+use crate::emit::TABLE_PADDING;
 use crate::failure;
 
 /// No vector has more pixels, so a row that is padded to a multiple of this holds whole ones.
@@ -61,7 +62,7 @@ impl Margins {
             start,
             start
                 + ((width.next_multiple_of(MOST_LANES) + self.right) * pixel_bytes)
-                    .next_multiple_of(CACHE_LINE),
+                    .next_multiple_of(TABLE_PADDING),
         )
     }
 

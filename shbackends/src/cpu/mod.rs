@@ -1,5 +1,6 @@
 //! Vectorised, threaded code for the processor that this process runs on.
 
+mod counting;
 mod counts;
 mod edges;
 mod kernel;
@@ -92,6 +93,7 @@ impl Cpu {
         Target {
             max_tuple: 1,
             by_rows: true,
+            shuffles: false,
             features: Features { fma: has("fma"), rounding: has("sse4.1"), half: has("f16c") },
         }
     }

@@ -53,6 +53,10 @@ impl<'a, 'c> Emitter<'a, 'c> {
             y: self.values[args[1]],
             row,
         };
+        if let Some(&own) = self.on_chip.in_warp.get(&channel.buffer) {
+            let column = wrap.apply(at.x, self.field(channel.buffer, Field::Width, I32));
+            return self.ir.exchange(own, column);
+        }
         match (&shape.accesses.fetches[value], memory) {
             (Access::Streamed(stream, window), Some(memory)) => {
                 let samples = self.once(key(0), |_| memory.window(*stream, window));

@@ -13,7 +13,9 @@ use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, VectorType};
-use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, PhiValue, PointerValue};
+use inkwell::values::{
+    BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, PhiValue, PointerValue,
+};
 use shcore::term::{Raw, Term};
 use shcore::{Constant, Scalar};
 
@@ -227,14 +229,20 @@ impl<'c> Ir<'c> {
         types: &[BasicTypeEnum<'c>],
         arguments: &[BasicValueEnum<'c>],
     ) -> BasicValueEnum<'c> {
+        self.call(name, types, arguments).try_as_basic_value().unwrap_basic()
+    }
+
+    /// An intrinsic that may have no result.
+    pub fn call(
+        &self,
+        name: &str,
+        types: &[BasicTypeEnum<'c>],
+        arguments: &[BasicValueEnum<'c>],
+    ) -> CallSiteValue<'c> {
         let function = Intrinsic::find(name)
             .and_then(|intrinsic| intrinsic.get_declaration(&self.module, types));
         let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
-        let call = self
-            .builder
-            .build_call(function.expect("LLVM has this intrinsic"), &arguments, "")
-            .built();
-        call.try_as_basic_value().unwrap_basic()
+        self.builder.build_call(function.expect("LLVM has this intrinsic"), &arguments, "").built()
     }
 
     /// The pointer to image memory whose address is `address`.
@@ -280,10 +288,9 @@ impl<'c> Ir<'c> {
         fixed: bool,
     ) -> Term<'_> {
         let loaded = self.load(pointer, ty, lanes, alignment);
-        if let Some(load) = self
-            .value(loaded)
-            .as_instruction_value()
-            .filter(|_| fixed && self.flavor == Flavor::Gpu)
+        let is_global =
+            self.flavor == Flavor::Gpu && pointer.get_type().get_address_space() == self.space;
+        if let Some(load) = self.value(loaded).as_instruction_value().filter(|_| fixed && is_global)
         {
             _ = load.set_metadata(
                 self.context.metadata_node(&[]),
@@ -362,6 +369,14 @@ impl<'c> Ir<'c> {
             .zip(otherwise)
             .map(|(then, otherwise)| self.phi(end, then, from_then).add(otherwise, from_else))
             .collect()
+    }
+
+    /// `if condition { then() }`, for a scalar condition.
+    pub fn when(&self, condition: Term<'_>, then: impl FnOnce()) {
+        let [first, end] = ["then", "end"].map(|name| self.new_block(name));
+        self.fork(condition, first, end);
+        then();
+        self.jump(end);
     }
 
     /// Runs `body` for `start`, `start + step` and on while below `end`, and at least once.

@@ -4,6 +4,7 @@
 //! while any lane needs them, under a mask of the lanes that do.
 
 mod control;
+mod cooperate;
 mod fetch;
 mod ir;
 mod operations;
@@ -23,7 +24,9 @@ use shcore::{Constant, Scalar};
 use slotmap::SecondaryMap;
 
 use crate::slots::{Field, Slots};
+pub use cooperate::SHARED;
 pub use ir::{Built, Flavor, Ir};
+pub use tables::PADDING as TABLE_PADDING;
 
 /// A pass, with the choices that a backend has made for it.
 pub struct Shape<'a> {
@@ -60,8 +63,20 @@ pub trait Memory<'a, 'c> {
     /// Stores interleaved samples, as far as the row goes.
     fn store(&self, buffer: usize, samples: Term<'a>);
 
+    /// Adds 1 to a histogram for each lane. A `u32` bin is at most its width, which is dropped.
+    fn count(&self, buffer: usize, bins: Term<'a>);
+
     /// Ends the kernel because a loop has passed the iteration limit.
     fn give_up(&self);
+}
+
+/// What a GPU's kernel has nearer than the device's memory.
+#[derive(Default)]
+pub struct OnChip<'a, 'c> {
+    /// Buffers of which each thread of the warp holds one sample.
+    pub in_warp: HashMap<usize, Term<'a>>,
+    /// Copies of constant tables.
+    pub tables: HashMap<usize, PointerValue<'c>>,
 }
 
 /// The emitter, within one LLVM function.
@@ -75,12 +90,18 @@ pub struct Emitter<'a, 'c> {
     regions: Vec<control::Region<'a, 'c>>,
     /// What has been loaded from each position, for the outermost region and each open one.
     loaded: Vec<HashMap<fetch::Loaded, Term<'a>>>,
-    tables: HashMap<usize, PointerValue<'c>>,
+    on_chip: OnChip<'a, 'c>,
 }
 
 impl<'a, 'c> Emitter<'a, 'c> {
     /// Emits everything that is the same along row `y`. `slots` are `u64`s.
-    pub fn new(ir: &'a Ir<'c>, shape: &'a Shape<'a>, slots: Vec<Term<'a>>, y: Term<'a>) -> Self {
+    pub fn new(
+        ir: &'a Ir<'c>,
+        shape: &'a Shape<'a>,
+        slots: Vec<Term<'a>>,
+        y: Term<'a>,
+        on_chip: OnChip<'a, 'c>,
+    ) -> Self {
         let (function, levels) = (shape.pass.function(), shape.pass.levels());
         let loaded = vec![HashMap::new()];
         let mut this = Self {
@@ -91,7 +112,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             mask: None,
             regions: Vec::new(),
             loaded,
-            tables: HashMap::new(),
+            on_chip,
         };
         for (position, value) in shape.pass.setup().parameters().enumerate() {
             this.values
@@ -128,9 +149,10 @@ impl<'a, 'c> Emitter<'a, 'c> {
             match instruction.node {
                 Node::Coord(Axis::X) => _ = self.values.insert(value, columns),
                 Node::Store(channel) => stores.push((channel, instruction.args[0])),
-                Node::Count(channel) => {
-                    self.count(channel.buffer, self.values[instruction.args[0]])
-                }
+                Node::Count(channel) => memory.count(
+                    channel.buffer,
+                    self.bins(channel.buffer, self.values[instruction.args[0]]),
+                ),
                 Node::Scatter(channel) | Node::Claim(channel) => self.scatter(channel, instruction),
                 node if node.is_pure() || node == Node::Phi => {
                     let term = self.compute(value, instruction, Some(memory));
@@ -173,6 +195,11 @@ impl<'a, 'c> Emitter<'a, 'c> {
         }
     }
 
+    /// All slots.
+    pub fn slots(&self) -> &[Term<'a>] {
+        &self.slots
+    }
+
     /// The value in a slot.
     pub fn slot(&self, slot: usize, ty: Scalar) -> Term<'a> {
         match ty {
@@ -192,14 +219,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
             + y.cast(Scalar::I64) * self.field(buffer, Field::Stride, Scalar::I64)
     }
 
-    /// The address of the row that a stream reads.
-    pub fn stream_row(&self, stream: &Stream) -> Term<'a> {
-        self.row(
-            stream.buffer,
-            stream.wrap.apply(
-                self.values[stream.row],
-                self.field(stream.buffer, Field::Height, Scalar::I32),
-            ),
-        )
+    /// The row that a stream reads.
+    pub fn stream_y(&self, stream: &Stream) -> Term<'a> {
+        let height = self.field(stream.buffer, Field::Height, Scalar::I32);
+        stream.wrap.apply(self.values[stream.row], height)
     }
 }

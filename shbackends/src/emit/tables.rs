@@ -1,38 +1,62 @@
 //! Lookups in tables whose length is known when the kernel is compiled.
 
 use inkwell::module::Linkage;
-use inkwell::values::PointerValue;
+use inkwell::values::{GlobalValue, PointerValue};
+use shcore::Constant;
 use shcore::Scalar::{self, Bool, I64, U8, U32};
 use shcore::term::Term;
 
-use super::{Emitter, Flavor};
+use super::{Emitter, Flavor, Ir};
 
 /// The words in one register.
 const REGISTER: usize = 16;
 /// Up to this size, permuting every part of a table is faster than a gather.
 const MOST_PERMUTED_BYTES: usize = 1024;
 /// Tables are padded to a multiple of two registers.
-const PADDING: usize = 8 * REGISTER;
+pub const PADDING: usize = 8 * REGISTER;
+
+/// The address space of a GPU's constant memory.
+const CONSTANT: u16 = 4;
+/// What that holds of one module.
+const CONSTANT_BYTES: usize = 64 << 10;
+
+fn stored(entries: &[Constant]) -> Scalar {
+    if entries[0].ty() == Bool { U8 } else { entries[0].ty() }
+}
+
+impl<'c> Ir<'c> {
+    /// The address of `entries`. A GPU's constant memory is fast only if `all_read_alike`.
+    pub fn constant_table(&self, entries: &[Constant], all_read_alike: bool) -> PointerValue<'c> {
+        let size = stored(entries).bytes();
+        let mut bytes: Vec<u8> = entries
+            .iter()
+            .flat_map(|entry| entry.bits().to_le_bytes().into_iter().take(size))
+            .collect();
+        bytes.resize(bytes.len().next_multiple_of(PADDING), 0);
+        let length =
+            |global: GlobalValue<'_>| global.get_value_type().into_array_type().len() as usize;
+        let fits =
+            || self.module.get_globals().map(length).sum::<usize>() + bytes.len() <= CONSTANT_BYTES;
+        let is_constant = self.flavor == Flavor::Gpu && all_read_alike && fits();
+        let space = if is_constant { CONSTANT.into() } else { self.space };
+        let contents = self.context.const_string(&bytes, false);
+        let global = self.module.add_global(contents.get_type(), Some(space), "table");
+        global.set_initializer(&contents);
+        global.set_constant(true);
+        global.set_alignment(64);
+        global.set_linkage(Linkage::Internal);
+        global.as_pointer_value()
+    }
+}
 
 impl<'a, 'c> Emitter<'a, 'c> {
     /// The entry of a constant table.
     pub(super) fn table(&mut self, table: usize, index: Term<'a>) -> Term<'a> {
         let (ir, entries) = (self.ir, self.shape.pass.function().table(table));
-        let stored = if entries[0].ty() == Bool { U8 } else { entries[0].ty() };
-        let base = *self.tables.entry(table).or_insert_with(|| {
-            let mut bytes: Vec<u8> = entries
-                .iter()
-                .flat_map(|entry| entry.bits().to_le_bytes().into_iter().take(stored.bytes()))
-                .collect();
-            bytes.resize(bytes.len().next_multiple_of(PADDING), 0);
-            let contents = ir.context.const_string(&bytes, false);
-            let global = ir.module.add_global(contents.get_type(), Some(ir.space), "table");
-            global.set_initializer(&contents);
-            global.set_constant(true);
-            global.set_alignment(64);
-            global.set_linkage(Linkage::Internal);
-            global.as_pointer_value()
-        });
+        let is_shared_index = ir.lanes(index).is_none();
+        let base = *(self.on_chip.tables.entry(table))
+            .or_insert_with(|| ir.constant_table(entries, is_shared_index));
+        let stored = stored(entries);
         let entry =
             self.entry(base, entries.len(), stored, index.min(entries.len() as i128 - 1).max(0));
         if entries[0].ty() == Bool { entry.differs(0) } else { entry }

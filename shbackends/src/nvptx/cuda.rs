@@ -5,7 +5,6 @@ use std::ptr::{null_mut, with_exposed_provenance_mut, without_provenance_mut};
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, DriverError, result, sys};
-use shcore::plan::Target;
 use shcore::{Error, Result};
 
 use super::driver::{Allocation, Direction, Driver, Module};
@@ -13,7 +12,7 @@ use super::launch::Grid;
 use super::version::cuda_version;
 use super::{Architecture, ptx};
 use crate::failure;
-use crate::machine::{Machine, Optimized};
+use crate::machine::Optimized;
 use crate::slots::Rows;
 
 pub struct Cuda {
@@ -67,12 +66,8 @@ impl Driver for Cuda {
         self.context.name().unwrap_or_else(|_| "NVIDIA GPU".into())
     }
 
-    fn target(&self) -> (Machine, Target) {
-        self.architecture.target()
-    }
-
-    fn is_simulated(&self) -> bool {
-        false
+    fn architecture(&self) -> Architecture {
+        self.architecture
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {

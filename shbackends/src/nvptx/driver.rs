@@ -3,19 +3,22 @@
 use shcore::Result;
 use shcore::plan::Target;
 
+use super::Architecture;
 use super::launch::Grid;
-use crate::machine::{Machine, Optimized};
+use crate::machine::Optimized;
 use crate::slots::Rows;
 
 /// What runs kernels: the CUDA driver, or a simulation of it.
 pub trait Driver: Send + Sync {
     fn name(&self) -> String;
 
-    /// The processor that its code is for, and what the library may assume of it.
-    fn target(&self) -> (Machine, Target);
+    /// The GPU that its code is for.
+    fn architecture(&self) -> Architecture;
 
-    /// Whether thread registers are passed as parameters, for want of a GPU.
-    fn is_simulated(&self) -> bool;
+    /// What the planner and the library may assume.
+    fn target(&self) -> Target {
+        self.architecture().target()
+    }
 
     /// Loads the kernels called `pass0` to `pass{count - 1}`.
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>>;

@@ -1,280 +1,128 @@
-//! The kernel that a pass becomes on the GPU. Each thread computes one vector of pixels.
+//! The kernel that a group of passes becomes on the GPU: which pixels each thread computes, and when.
 //!
 //! Its parameters are the address of a status word, the address of any slots that do not fit in
-//! parameter space, and then the slots.
+//! parameter space, and then the slots of each pass.
+
+use std::collections::HashMap;
 
 use inkwell::values::PointerValue;
-use shcore::Scalar::{self, I32, I64, U8, U32, U64};
-use shcore::plan::{Buffer, Home, Pass, Stream, Window};
+use shcore::Scalar::{I32, I64, U32, U64};
+use shcore::plan::{Area, Kept};
 use shcore::term::Term;
 
-use crate::emit::{Built, Emitter, Ir, Memory, Shape};
-use crate::slots::{Field, Slots};
+use super::group::Group;
+use super::launch::{Division, THREADS};
+use super::shared::{self, Shared};
+use super::thread::Thread;
+use crate::emit::{Built, Emitter, Ir, OnChip, Shape};
+use crate::slots::Slots;
 
-/// Every device row starts at a multiple of this, which is also the widest access.
-pub const ALIGNMENT: usize = 16;
+/// Every device row starts at a multiple of this, which is the widest access of any GPU.
+pub const ALIGNMENT: usize = 32;
 
 /// The most slots that are passed as parameters, which are limited to 4 KiB.
 pub const DIRECT_SLOTS: usize = 256;
 
-/// The special registers that a kernel reads, in the order that the simulator passes them.
-pub const REGISTERS: [&str; 8] =
-    ["tid.x", "tid.y", "ntid.x", "ntid.y", "ctaid.x", "ctaid.y", "ctaid.z", "nctaid.y"];
-
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
-/// The pixels for each thread: enough for wide accesses, unless the code is long or loops.
-pub fn lanes(pass: &Pass, buffers: &[Buffer]) -> usize {
-    let alignment = |buffer: usize| 1 << buffers[buffer].pixel_bytes().trailing_zeros();
-    let narrowest = pass.written().into_iter().map(alignment).min().unwrap_or(ALIGNMENT);
-    let affordable = if pass.loops() { 1 } else { (1024 / pass.cost().max(1)).max(1) };
-    (ALIGNMENT / narrowest).clamp(1, 1 << affordable.ilog2())
+/// What the threads of a block have in common.
+pub struct Block<'a, 'c> {
+    pub ir: &'a Ir<'c>,
+    /// The bytes in the widest access to an image.
+    pub widest: usize,
+    pub status: PointerValue<'c>,
+    pub shared: Shared<'a, 'c>,
 }
 
-pub fn emit<'c>(ir: &Ir<'c>, shape: &Shape<'_>, number: usize, simulated: bool) {
-    let count = 2 + shape.slots.count().min(DIRECT_SLOTS);
-    let (name, word) = (format!("pass{number}"), |array, index: usize| {
-        ir.load(ir.offset(array, ir.int(I64, 8 * index)), U64, None, 8)
-    });
-    let (parameters, registers): (Vec<Term<'_>>, _) = if simulated {
-        let arrays =
-            ir.function(&name, &[ir.context.ptr_type(ir.space).into(); 2], false).get_params();
-        let [parameters, registers] = [0, 1].map(|index| arrays[index].into_pointer_value());
-        (
-            (0..count).map(|index| word(parameters, index)).collect(),
-            std::array::from_fn(|index| word(registers, index).cast(I32)),
-        )
-    } else {
-        let function = ir.function(&name, &vec![ir.context.i64_type().into(); count], false);
-        function.set_call_conventions(PTX_KERNEL_CONVENTION);
-        let register =
-            |name| ir.term(I32, ir.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}"), &[], &[]));
-        (
-            function.get_param_iter().map(|parameter| ir.term(U64, parameter)).collect(),
-            REGISTERS.map(register),
-        )
-    };
-    let spilled =
-        (DIRECT_SLOTS..shape.slots.count()).map(|slot| word(ir.pointer(parameters[1]), slot));
-    let slots: Vec<Term<'_>> = parameters[2..].iter().copied().chain(spilled).collect();
-    let status = ir.pointer(parameters[0]);
+/// A pass, with its part of the slots.
+pub type Member<'a> = (&'a Shape<'a>, Vec<Term<'a>>);
 
-    let [thread_x, thread_y, threads_x, threads_y, block_x, block_y, block_z, blocks_y] = registers;
-    let x = (block_x * threads_x + thread_x) * shape.lanes as i128;
-    let y = (block_z * blocks_y + block_y) * threads_y + thread_y;
-    let width = slots[Slots::WIDTH].cast(I32);
-    let mut wanted = x.lt(width) & y.lt(slots[Slots::HEIGHT].cast(I32));
-    if shape.pass.loops() {
-        // Once one thread has met the iteration limit, those that start later need not.
-        wanted = wanted & ir.load(status, U32, None, 4).equals(0);
+pub fn emit<'a, 'c>(ir: &'a Ir<'c>, group: &'a Group<'a>, number: usize, widest: usize) {
+    let count = group.members.iter().map(|(_, shape)| shape.slots.count()).sum();
+    let words = vec![ir.context.i64_type().into(); 2 + DIRECT_SLOTS.min(count)];
+    let function = ir.function(&format!("pass{number}"), &words, false);
+    function.set_call_conventions(PTX_KERNEL_CONVENTION);
+    let parameters: Vec<_> = function.get_param_iter().map(|word| ir.term(U64, word)).collect();
+    let spilled = (DIRECT_SLOTS..count).map(|slot| {
+        ir.load(ir.offset(ir.pointer(parameters[1]), ir.int(I64, 8 * slot)), U64, None, 8)
+    });
+    let mut slots = parameters[2..].iter().copied().chain(spilled);
+    let members: Vec<Member<'a>> = (group.members.iter())
+        .map(|(_, shape)| (shape, slots.by_ref().take(shape.slots.count()).collect()))
+        .collect();
+
+    let register = |name| ir.special_register(name);
+    let column = register("ctaid.x");
+    let row = register("ctaid.z") * register("nctaid.y") + register("ctaid.y");
+    let mut block =
+        Block { ir, widest, status: ir.pointer(parameters[0]), shared: Shared::default() };
+    let (root, earlier) = members.split_last().expect("a group has a stored pass");
+    match group.division {
+        Division::ByThread([width, height]) => {
+            block.shared = Shared::prepare(ir, &members, None);
+            let x = (column * register("ntid.x") + register("tid.x")) * width as i128;
+            let y = (row * register("ntid.y") + register("tid.y")) * height as i128;
+            let row = |y| block.compute_if_inside(root, [x, y]);
+            if height == 1 { row(y) } else { ir.count(y, y + height as i128, 1, row) }
+        }
+        Division::ByBlock([width, height]) => {
+            let corner = [column * width as i128, row * height as i128];
+            block.shared = Shared::prepare(ir, &members, Some(corner));
+            for member in earlier {
+                let Kept::Tile(tile) = member.0.pass.kept() else { continue };
+                block.cover(member, corner, shared::region(tile, member.0.lanes));
+                ir.barrier();
+            }
+            block.cover(root, corner, [0..width as i64, 0..height as i64]);
+        }
+        Division::OneWarp => {
+            let (lane, zero, mut held) = (register("tid.x"), ir.int(I32, 0), HashMap::new());
+            for member in earlier {
+                let Area::Table(entries) = member.0.pass.size() else { continue };
+                // Every lane must reach the shuffles, so those beyond the stage repeat its last pixel.
+                held.extend(block.compute(member, [lane.min(entries as i128 - 1), zero], &held));
+            }
+            block.compute(root, [zero; 2], &held);
+        }
     }
-    let body = || {
-        let mut emitter = Emitter::new(ir, shape, slots, y);
-        let stream_rows = shape
-            .accesses
-            .streams
-            .iter()
-            .map(|stream| ir.pointer(emitter.stream_row(stream)))
-            .collect();
-        let mut thread = Thread {
-            ir,
-            shape,
-            x,
-            width,
-            status,
-            streams: Vec::new(),
-            stream_rows,
-            rows: Vec::new(),
-        };
-        thread.streams = thread.load_streams(&emitter);
-        thread.rows = shape
-            .pass
-            .written()
-            .into_iter()
-            .map(|buffer| (buffer, ir.pointer(emitter.row(buffer, y))))
-            .collect();
-        emitter.vector(x, &thread);
-        Vec::new()
-    };
-    ir.choose(wanted, body, Vec::new);
+    block.shared.add_up_counts(ir, root);
     ir.builder.build_return(None).built();
 }
 
-struct Thread<'a, 'c> {
-    ir: &'a Ir<'c>,
-    shape: &'a Shape<'a>,
-    x: Term<'a>,
-    width: Term<'a>,
-    status: PointerValue<'c>,
-    /// The samples of each stream's extent, in registers.
-    streams: Vec<Vec<Term<'a>>>,
-    stream_rows: Vec<PointerValue<'c>>,
-    /// The row of each written buffer.
-    rows: Vec<(usize, PointerValue<'c>)>,
-}
-
-/// Cuts `bytes` into the widest aligned accesses, as `(start, length)`, given that 0 is a multiple of `step`.
-fn aligned_pieces(bytes: std::ops::Range<i64>, step: usize) -> impl Iterator<Item = (i64, usize)> {
-    let mut start = bytes.start;
-    std::iter::from_fn(move || {
-        let aligned = (start | step as i64 | ALIGNMENT as i64).trailing_zeros();
-        let length = 1 << aligned.min((bytes.end - start).checked_ilog2()?);
-        start += length;
-        Some((start - length, length as usize))
-    })
-}
-
-/// The type and lanes in which `length` bytes of `sample`s move. NVPTX has no vectors of bytes.
-fn transport(sample: Scalar, length: usize) -> (Scalar, usize) {
-    let ty =
-        if sample.bytes() >= 4 { sample } else { Scalar::int(8 * length.min(4) as u32, false) };
-    (ty, length / ty.bytes())
-}
-
-impl<'a, 'c> Thread<'a, 'c> {
-    /// Loads every stream: by wide accesses if all lie inside their rows, else pixel by pixel.
-    fn load_streams(&self, emitter: &Emitter<'a, 'c>) -> Vec<Vec<Term<'a>>> {
-        let (ir, streams) = (self.ir, &self.shape.accesses.streams);
-        let origin =
-            |stream: &Stream| (self.x * i128::from(stream.scale)) >> i128::from(stream.shift);
-        let width = |stream: &Stream| emitter.field(stream.buffer, Field::Width, I32);
-        let inside = |stream: &Stream| {
-            (origin(stream) + i128::from(stream.extent.start)).ge(0)
-                & (origin(stream) + i128::from(stream.extent.end)).le(width(stream))
-        };
-        let Some(all_inside) = streams.iter().map(inside).reduce(|a, b| a & b) else {
-            return Vec::new();
-        };
-        let rows: Vec<_> = streams
-            .iter()
-            .zip(&self.stream_rows)
-            .map(|(stream, &row)| (stream, &self.shape.buffers[stream.buffer], row))
-            .collect();
-        let wide = || {
-            let load = |&(stream, buffer, row): &(&Stream, &Buffer, _)| {
-                let (pixel, step) =
-                    (buffer.pixel_bytes() as i64, stream.origin(self.shape.lanes as i64));
-                self.load(
-                    buffer,
-                    row,
-                    origin(stream),
-                    stream.extent.start * pixel..stream.extent.end * pixel,
-                    (step * pixel) as usize,
-                )
-            };
-            rows.iter().flat_map(load).collect()
-        };
-        let wrapped = || {
-            let pixels = rows
-                .iter()
-                .flat_map(|entry| entry.0.extent.clone().map(move |pixel| (entry, pixel)));
-            let load = |(&(stream, buffer, row), pixel): (&(&Stream, &Buffer, _), i64)| {
-                let column = stream.wrap.apply(origin(stream) + i128::from(pixel), width(stream));
-                self.load(buffer, row, column, 0..buffer.pixel_bytes() as i64, buffer.pixel_bytes())
-            };
-            pixels.flat_map(load).collect()
-        };
-        let mut samples = ir.choose(all_inside, wide, wrapped).into_iter();
-        rows.iter()
-            .map(|(stream, buffer, _)| {
-                samples.by_ref().take(stream.extent.clone().count() * buffer.channels).collect()
-            })
-            .collect()
+impl<'a, 'c> Block<'a, 'c> {
+    /// Shares the vectors of a rectangle among the threads. `region` is measured from `corner`.
+    fn cover(&self, member: &Member<'a>, corner: [Term<'a>; 2], region: [std::ops::Range<i64>; 2]) {
+        let (ir, lanes) = (self.ir, member.0.lanes);
+        let [left, top] = [0, 1].map(|axis| corner[axis] + i128::from(region[axis].start));
+        let [width, height] = region.map(Iterator::count);
+        let (first, across) = (ir.special_register("tid.x").cast(U32), (width / lanes) as i128);
+        ir.count(first, ir.int(U32, width / lanes * height), THREADS, |vector| {
+            let x = left + (vector % across).cast(I32) * lanes as i128;
+            self.compute_if_inside(member, [x, top + (vector / across).cast(I32)]);
+        });
     }
 
-    /// The samples in `bytes` from the pixel at `column`, whose address is a multiple of `step`.
-    fn load(
-        &self,
-        buffer: &Buffer,
-        row: PointerValue<'c>,
-        column: Term<'a>,
-        bytes: std::ops::Range<i64>,
-        step: usize,
-    ) -> Vec<Term<'a>> {
-        let (ir, sample) = (self.ir, buffer.sample);
-        let base = ir.offset(row, column.cast(I64) * buffer.pixel_bytes() as i128);
-        let piece = |(start, length)| {
-            let (ty, lanes) = transport(sample, length);
-            let fixed = !matches!(buffer.home, Home::Output { .. });
-            ir.scalars(ir.load_fixed(
-                ir.offset(base, ir.int(I64, start)),
-                ty,
-                Some(lanes),
-                length,
-                fixed,
-            ))
-        };
-        let unpack = |word: Term<'a>| {
-            let part = move |index| {
-                (word.bits() >> (index as i128 * i128::from(sample.bits())))
-                    .cast(sample.unsigned())
-                    .bitcast(sample)
-            };
-            (0..word.ty().bytes() / sample.bytes()).map(part)
-        };
-        aligned_pieces(bytes, step).flat_map(piece).flat_map(unpack).collect()
-    }
-
-    /// Stores `samples` from `base` on, which is a multiple of `step`.
-    fn store_at(&self, base: PointerValue<'c>, samples: &[Term<'a>], step: usize) {
-        let (ir, sample) = (self.ir, samples[0].ty());
-        for (start, length) in aligned_pieces(0..(samples.len() * sample.bytes()) as i64, step) {
-            let (ty, _) = transport(sample, length);
-            let pack = |parts: &[Term<'a>]| {
-                let placed = parts.iter().zip(0..).map(|(part, index)| {
-                    part.bits().cast(ty.unsigned()) << (index * i128::from(sample.bits()))
-                });
-                placed.reduce(|a, b| a | b).unwrap_or(parts[0]).bitcast(ty)
-            };
-            let piece = &samples[start as usize / sample.bytes()..][..length / sample.bytes()];
-            let words: Vec<Term<'a>> =
-                piece.chunks(ty.bytes() / sample.bytes()).map(pack).collect();
-            ir.store(ir.offset(base, ir.int(I64, start)), ir.vector(&words), length);
+    fn compute_if_inside(&self, member @ (shape, slots): &Member<'a>, at @ [x, y]: [Term<'a>; 2]) {
+        let within = |index: Term<'a>, side: usize| index.cast(U32).lt(slots[side].cast(U32));
+        let mut wanted = within(x, Slots::WIDTH) & within(y, Slots::HEIGHT);
+        if shape.pass.can_give_up() {
+            // Once one thread has met the iteration limit, those that start later need not.
+            wanted = wanted & self.ir.load(self.status, U32, None, 4).equals(0);
         }
-    }
-}
-
-impl<'a, 'c> Memory<'a, 'c> for Thread<'a, 'c> {
-    fn window(&self, index: usize, window: &Window) -> Term<'a> {
-        let stream = &self.shape.accesses.streams[index];
-        let channels = self.shape.buffers[stream.buffer].channels;
-        self.ir.vector(
-            &self.streams[index][(window.first - stream.extent.start) as usize * channels..]
-                [..window.count * channels],
-        )
+        self.ir.when(wanted, || _ = self.compute(member, at, &HashMap::new()));
     }
 
-    fn row(&self, stream: usize) -> PointerValue<'c> {
-        self.stream_rows[stream]
-    }
-
-    fn store(&self, index: usize, samples: Term<'a>) {
-        let (ir, lanes, buffer) = (self.ir, self.shape.lanes, &self.shape.buffers[index]);
-        let (row, pixel) =
-            (self.rows[self.rows.partition_point(|row| row.0 < index)].1, buffer.pixel_bytes());
-        let (base, samples) =
-            (ir.offset(row, self.x.cast(I64) * pixel as i128), ir.scalars(samples));
-        let stored = |from: usize, count: usize| {
-            let start = ir.offset(base, ir.int(I64, from * pixel));
-            self.store_at(
-                start,
-                &samples[from * buffer.channels..][..count * buffer.channels],
-                count * pixel,
-            );
-            Vec::new()
-        };
-        let tail = || {
-            (0..lanes - 1)
-                .flat_map(|lane| {
-                    ir.choose((self.x + lane as i128).lt(self.width), || stored(lane, 1), Vec::new)
-                })
-                .collect()
-        };
-        ir.choose((self.x + lanes as i128).le(self.width), || stored(0, lanes), tail);
-    }
-
-    fn give_up(&self) {
-        self.ir.store(self.status, self.ir.int(U8, 1), 1);
-        self.ir.builder.build_return(None).built();
+    /// Computes one vector. Returns the results that stay in registers, by buffer, as are those in `held`.
+    fn compute(
+        &self,
+        (shape, slots): &Member<'a>,
+        at @ [x, y]: [Term<'a>; 2],
+        held: &HashMap<usize, Term<'a>>,
+    ) -> HashMap<usize, Term<'a>> {
+        let on_chip = OnChip { in_warp: held.clone(), tables: self.shared.constant_tables(shape) };
+        let mut emitter = Emitter::new(self.ir, shape, slots.clone(), y, on_chip);
+        let thread = Thread::new(self, shape, &emitter, at);
+        emitter.vector(x, &thread);
+        thread.into_held()
     }
 }

@@ -2,11 +2,15 @@
 
 mod cuda;
 mod driver;
+mod group;
 mod kernel;
 mod launch;
 mod run;
+mod shared;
 mod simulator;
+mod thread;
 mod version;
+mod words;
 
 use std::sync::Arc;
 
@@ -15,11 +19,12 @@ use shcore::Result;
 use shcore::bind::Bindings;
 use shcore::plan::{Pipeline, Tuning};
 
-use crate::emit::{Flavor, Ir, Shape};
-use crate::machine::{Machine, Optimized};
+use crate::emit::{Flavor, Ir};
+use crate::machine::Optimized;
 use crate::{Backend, Executable, Form, Signature};
 
 use driver::Driver;
+use group::Group;
 use launch::Launch;
 pub use version::Architecture;
 
@@ -38,8 +43,8 @@ impl Gpu {
     }
 
     /// Runs the GPU's kernels on the host, one thread after another. It is for tests.
-    pub fn simulator() -> Self {
-        Self(Arc::new(simulator::Simulator))
+    pub fn simulator(architecture: Architecture) -> Self {
+        Self(Arc::new(simulator::Simulator(architecture)))
     }
 
     /// The PTX for `bindings`. It needs no GPU.
@@ -48,10 +53,8 @@ impl Gpu {
         tuning: Tuning,
         architecture: Architecture,
     ) -> Result<String> {
-        let (machine, target) = architecture.target();
-        generate(&Signature::of(bindings).lower(target, tuning)?, &machine, false, |module, _| {
-            ptx(&module)
-        })
+        let pipeline = Signature::of(bindings).lower(architecture.target(), tuning)?;
+        generate(&pipeline, architecture, |module, _| ptx(&module))
     }
 }
 
@@ -72,22 +75,16 @@ fn ptx(module: &Optimized<'_, '_>) -> Result<String> {
 
 fn generate<T>(
     pipeline: &Pipeline,
-    machine: &Machine,
-    simulated: bool,
-    finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>,
+    architecture: Architecture,
+    finish: impl FnOnce(Optimized<'_, '_>, Vec<Launch>) -> Result<T>,
 ) -> Result<T> {
-    let context = Context::create();
-    let ir = Ir::new(&context, Flavor::Gpu);
-    let buffers = &pipeline.buffers;
-    let shapes: Vec<Shape<'_>> = pipeline
-        .passes
-        .iter()
-        .map(|pass| Shape::new(pass, buffers, kernel::lanes(pass, buffers), true))
-        .collect();
-    for (number, shape) in shapes.iter().enumerate() {
-        kernel::emit(&ir, shape, number, simulated);
+    let (context, widest) = (Context::create(), architecture.widest_access());
+    let (ir, groups) = (Ir::new(&context, Flavor::Gpu), Group::all(pipeline, widest));
+    for (number, group) in groups.iter().enumerate() {
+        kernel::emit(&ir, group, number, widest);
     }
-    finish(machine.optimize(&ir.module, PASSES)?, shapes)
+    let launches = groups.into_iter().map(Group::into_launch).collect();
+    finish(architecture.machine().optimize(&ir.module, PASSES)?, launches)
 }
 
 impl Backend for Gpu {
@@ -96,23 +93,11 @@ impl Backend for Gpu {
     }
 
     fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>> {
-        let (signature, (machine, target)) = (Signature::of(bindings), self.0.target());
-        let pipeline = signature.lower(target, tuning)?;
-        let (module, launches) =
-            generate(&pipeline, &machine, self.0.is_simulated(), |module, shapes| {
-                Ok((
-                    self.0.load(module, shapes.len())?,
-                    shapes
-                        .into_iter()
-                        .enumerate()
-                        .map(|(pass, shape)| Launch {
-                            pass,
-                            slots: shape.slots,
-                            lanes: shape.lanes,
-                        })
-                        .collect(),
-                ))
-            })?;
+        let signature = Signature::of(bindings);
+        let pipeline = signature.lower(self.0.target(), tuning)?;
+        let (module, launches) = generate(&pipeline, self.0.architecture(), |module, launches| {
+            Ok((self.0.load(module, launches.len())?, launches))
+        })?;
         Ok(Box::new(run::Compiled {
             driver: self.0.clone(),
             signature,
@@ -123,9 +108,11 @@ impl Backend for Gpu {
     }
 
     fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {
-        let (machine, target) = self.0.target();
-        Signature::of(bindings).describe(target, tuning, form, |pipeline| {
-            generate(pipeline, &machine, self.0.is_simulated(), |module, _| module.text(form))
+        Signature::of(bindings).describe(self.0.target(), tuning, form, |pipeline| {
+            generate(pipeline, self.0.architecture(), |module, _| match form {
+                Form::Assembly => ptx(&module),
+                _ => module.text(form),
+            })
         })
     }
 }

@@ -8,7 +8,7 @@ use shcore::{Error, Result};
 
 use crate::machine::Machine;
 
-/// The architectures that can be asked for, each with the first PTX version that has it.
+/// The architectures that can be asked for, each with the first PTX version that has all it needs.
 const KNOWN: [(u32, u32); 11] = [
     (50, 60),
     (60, 60),
@@ -18,13 +18,22 @@ const KNOWN: [(u32, u32); 11] = [
     (86, 71),
     (87, 74),
     (89, 78),
-    (90, 78),
-    (100, 86),
-    (120, 87),
+    (90, 80),
+    (100, 88),
+    (120, 88),
 ];
 
-/// No kernel needs anything newer, and every later GPU's driver compiles its PTX.
-const SUFFICIENT: u32 = 75;
+/// The architectures that bring something which kernels use, each with the first driver that takes its
+/// PTX. The driver of any later GPU compiles that too.
+const USEFUL: [(u32, i32); 7] = [
+    (50, OLDEST_DRIVER),
+    (60, OLDEST_DRIVER),
+    (70, OLDEST_DRIVER),
+    (75, OLDEST_DRIVER),
+    (80, OLDEST_DRIVER),
+    (90, OLDEST_DRIVER),
+    (100, 12_090),
+];
 
 /// The oldest driver whose interface this was written for, as `cuDriverGetVersion` numbers it.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -37,7 +46,10 @@ pub struct Architecture {
 }
 
 impl Architecture {
-    /// The oldest that suffices for a GPU of this compute capability.
+    /// The newest that has anything to offer.
+    pub const NEWEST: Self = Self { sm: 100, ptx: 88 };
+
+    /// The oldest that gets the best from a GPU of this compute capability with this driver.
     pub(super) fn choose((major, minor): (i32, i32), driver: i32) -> Result<Self> {
         if driver < OLDEST_DRIVER {
             let (have, need) = (cuda_version(driver), cuda_version(OLDEST_DRIVER));
@@ -46,7 +58,8 @@ impl Architecture {
             )));
         }
         let capability = u32::try_from(major * 10 + minor).unwrap_or(0);
-        let known = KNOWN.iter().rfind(|(sm, _)| *sm <= capability.min(SUFFICIENT));
+        let useful = USEFUL.iter().rfind(|&&(sm, needed)| sm <= capability && needed <= driver);
+        let known = useful.and_then(|useful| KNOWN.iter().find(|known| known.0 == useful.0));
         let too_old = || {
             Error::Device(format!(
                 "the GPU has compute capability {major}.{minor}, but shpix needs 5.0 or later"
@@ -55,13 +68,21 @@ impl Architecture {
         known.map(|&(sm, ptx)| Self { sm, ptx }).ok_or_else(too_old)
     }
 
-    pub(super) fn target(self) -> (Machine, Target) {
-        let machine = Machine {
+    pub(super) fn machine(self) -> Machine {
+        Machine {
             triple: "nvptx64-nvidia-cuda".into(),
             cpu: format!("sm_{}", self.sm),
             features: format!("+ptx{}", self.ptx),
-        };
-        (machine, Target { max_tuple: 4, by_rows: false, features: Features::ALL })
+        }
+    }
+
+    pub(super) fn target(self) -> Target {
+        Target { max_tuple: 4, by_rows: false, shuffles: self.sm >= 70, features: Features::ALL }
+    }
+
+    /// The bytes in the widest load or store.
+    pub(super) fn widest_access(self) -> usize {
+        if self.sm >= 100 { 32 } else { 16 }
     }
 
     pub(super) fn ptx_version(self) -> String {
@@ -100,7 +121,8 @@ mod tests {
 
     #[test]
     fn a_gpu_newer_than_llvm_gets_ptx_that_its_driver_can_compile() {
-        assert_eq!(Architecture::choose((31, 4), 25_000), "sm_75".parse());
+        assert_eq!(Architecture::choose((31, 4), 25_000), "sm_100".parse());
+        assert_eq!(Architecture::choose((12, 0), 12_080), "sm_90".parse());
     }
 
     #[test]

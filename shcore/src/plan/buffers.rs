@@ -57,6 +57,8 @@ enum Place {
         port: usize,
         component: usize,
     },
+    /// The width (0) or height (1) of a stage, which the host computes.
+    Side(usize),
 }
 
 pub(super) struct Buffers<'a> {
@@ -139,9 +141,16 @@ impl<'a> Buffers<'a> {
     fn add_scratch(&mut self) -> Result<()> {
         let graph = self.graph;
         let mut planes: HashMap<StageId, Vec<Place>> = HashMap::new();
-        for &stage in
-            graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once)
-        {
+        for &stage in &graph.order {
+            if graph.stages[stage].extent == Extent::Once {
+                let components = |&result: &VarId| {
+                    (0..graph.variables[result].ty.len)
+                        .map(move |part| (Slot::Variable(result), part))
+                };
+                let sides = graph.stages[stage].results.iter().flat_map(components);
+                self.places.extend(sides.zip((0..).map(Place::Side)));
+                continue;
+            }
             let size = Area::Whole(self.root(Extent::Stage(stage))?);
             for &result in &graph.stages[stage].results {
                 let Type { scalar, len } = graph.variables[result].ty;
@@ -196,6 +205,7 @@ impl<'a> Buffers<'a> {
                 return writer.push(Node::Uniform { port, component }, ty, &[]);
             }
             Place::Stored(channel, format) => (channel, format),
+            Place::Side(_) => unreachable!("a size is not read as a result"),
         };
         let sample =
             writer.push(Node::Fetch(channel, wrap), self.buffers[channel.buffer].sample, &at);
@@ -286,8 +296,13 @@ impl Places for Buffers<'_> {
         value: Term<'w>,
         discarded: Option<Term<'w>>,
     ) {
-        let Place::Stored(channel, format) = self.places[&(Slot::Variable(var), component)] else {
-            return;
+        let (channel, format) = match self.places[&(Slot::Variable(var), component)] {
+            Place::Stored(channel, format) => (channel, format),
+            Place::Side(index) => {
+                writer.push(Node::Store(Channel { buffer: 0, index }), Scalar::Bool, &[value]);
+                return;
+            }
+            Place::Uniform { .. } => return,
         };
         let ty = self.buffers[channel.buffer].sample;
         let mut sample = format.map_or_else(|| value.cast(ty), |format| format.encode(value));

@@ -2,8 +2,9 @@
 
 use super::buffers::{Buffers, Ports};
 use super::draft::{Draft, Drafts};
-use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings};
-use crate::bind::SizeClasses;
+use super::fixed::FixedSides;
+use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings, tiles};
+use crate::bind::{Root, SizeClasses};
 use crate::error::Result;
 use crate::graph::{Extent, Math};
 use crate::library::Features;
@@ -25,6 +26,8 @@ pub struct Target {
     /// Whether a thread computes whole rows in vector registers, so that rings of rows, narrow
     /// lanes and tables for each column pay.
     pub by_rows: bool,
+    /// Whether the threads of a warp can read each other's registers, even after a loop.
+    pub shuffles: bool,
 }
 
 /// Overrides of the compiler's own choices, for tests and measurements. None changes a result.
@@ -44,7 +47,7 @@ pub enum Fusion {
     Auto,
     /// Recomputed where they are read, as far as the size of the code allows.
     Inline,
-    /// In rings of rows, wherever the reads allow.
+    /// In rings of rows on the CPU and in tiles on a GPU, wherever the reads allow.
     Rings,
     /// Whole.
     Store,
@@ -70,7 +73,7 @@ pub fn lower(
     };
     let expand = |function: &Function| ssa::expand(function, math, target.features);
 
-    let mut drafts = convert(program, formats, target, trace)?;
+    let (mut drafts, fixed) = convert(program, formats, target, trace)?;
     trace.step("convert to SSA", &drafts);
     // Unrolling and folding come first, since they show the offsets at which stages are read.
     drafts.rewrite(|function| tidy(function, trace));
@@ -83,6 +86,7 @@ pub fn lower(
         hoist::hoist(&mut drafts, target.by_rows);
         trace.step("hoist columns and tables", &drafts);
     }
+    fixed.make_tables(&mut drafts);
     drafts.rewrite(expand);
     trace.step("expand the library", &drafts);
     if !tuning.unsimplified {
@@ -101,8 +105,10 @@ pub fn lower(
     let passes =
         drafts.passes.into_iter().map(|Draft { function, size }| Pass::new(function, size));
     let mut pipeline = Pipeline { passes: passes.collect::<Result<_>>()?, buffers: drafts.buffers };
-    if target.by_rows && tuning.fusion != Fusion::Store {
-        rings::choose(&mut pipeline);
+    match tuning.fusion {
+        Fusion::Store => {}
+        _ if target.by_rows => rings::choose(&mut pipeline),
+        fusion => tiles::choose(&mut pipeline, target, fusion),
     }
     trace.step("plan", &pipeline);
     Ok(pipeline)
@@ -114,7 +120,7 @@ fn convert(
     formats: &[Format],
     target: Target,
     trace: &mut Trace,
-) -> Result<Drafts> {
+) -> Result<(Drafts, FixedSides)> {
     let mut transformer = Transformer::new(program)?;
     transformer.convert_input_output();
     // Lookups make tuples of their own, so they go before the split.
@@ -131,12 +137,17 @@ fn convert(
         .clear_owners()
         .map(|(function, size)| Draft { function, size: Area::Whole(size) })
         .collect();
+    let mut fixed = FixedSides::default();
+    for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent == Extent::Once) {
+        fixed.learn(Root::Computed(stage), &ssa::from_stage(graph, stage, &places, Phase::Write)?);
+    }
     for &stage in graph.order.iter().filter(|&&stage| graph.stages[stage].extent != Extent::Once) {
         let scatters = stage == graph.main() && graph.scatter_targets().next().is_some();
         for phase in scatters.then_some(Phase::Claim).into_iter().chain([Phase::Write]) {
-            let size = Area::Whole(places.root(Extent::Stage(stage))?);
-            passes.push(Draft { function: ssa::from_stage(graph, stage, &places, phase)?, size });
+            let root = places.root(Extent::Stage(stage))?;
+            let function = fixed.substitute(&ssa::from_stage(graph, stage, &places, phase)?, root);
+            passes.push(Draft { function, size: Area::Whole(root) });
         }
     }
-    Ok(Drafts { buffers: places.into_buffers(), passes })
+    Ok((Drafts { buffers: places.into_buffers(), passes }, fixed))
 }

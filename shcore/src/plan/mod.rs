@@ -3,6 +3,7 @@
 mod access;
 mod buffers;
 mod draft;
+mod fixed;
 mod hoist;
 mod inline;
 mod legal;
@@ -10,6 +11,7 @@ mod levels;
 mod lower;
 mod rings;
 mod setup;
+mod tiles;
 mod trace;
 
 use std::fmt;
@@ -25,6 +27,7 @@ pub use levels::{Level, Levels};
 pub use lower::{Fusion, Target, Tuning, lower};
 pub use rings::Ring;
 pub use setup::Setup;
+pub use tiles::{Tile, WARP};
 pub use trace::Trace;
 
 /// The size of a pass or a buffer.
@@ -41,7 +44,8 @@ pub enum Area {
 impl Area {
     /// Whether it is as wide as `other` in every run.
     pub fn has_width_of(self, other: Self) -> bool {
-        matches!((self, other), (Self::Whole(a) | Self::Row(a), Self::Whole(b) | Self::Row(b)) if a == b)
+        self == other
+            || matches!((self, other), (Self::Whole(a) | Self::Row(a), Self::Whole(b) | Self::Row(b)) if a == b)
     }
 
     /// The width and height in one run.
@@ -64,13 +68,29 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Whether any pass reads or writes `buffer`.
+    /// Whether any pass reads or writes `buffer` in the device's memory.
     pub fn uses(&self, buffer: usize) -> bool {
-        self.passes.iter().any(|pass| {
+        let is_on_chip = |pass: &Pass| {
+            matches!(pass.kept, Kept::Tile(_) | Kept::Warp { .. })
+                && pass.written().contains(&buffer)
+        };
+        let touches = |pass: &Pass| {
             [pass.read(), pass.written(), pass.scattered()]
                 .iter()
                 .any(|list| list.contains(&buffer))
-        })
+        };
+        self.passes.iter().any(touches) && !self.passes.iter().any(is_on_chip)
+    }
+
+    /// The passes that read the results of one, if those are all that it does and nothing changes them.
+    fn readers_of_private(&self, index: usize) -> Option<Vec<usize>> {
+        let (pass, later) = (&self.passes[index], index + 1..self.passes.len());
+        let written = pass.written();
+        let meets = |buffers: Vec<usize>| buffers.iter().any(|buffer| written.contains(buffer));
+        let private = written.iter().all(|&buffer| self.buffers[buffer].home == Home::Scratch)
+            && pass.scattered().is_empty()
+            && !self.passes[later.clone()].iter().any(|pass| meets(pass.scattered()));
+        private.then(|| later.filter(|&reader| meets(self.passes[reader].read())).collect())
     }
 }
 
@@ -106,12 +126,28 @@ pub enum Home {
     Scratch,
 }
 
+/// Where the results of a pass are while they are needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kept {
+    /// All in memory.
+    Whole,
+    /// On the CPU, a few rows for each thread.
+    Ring(Ring),
+    /// On a GPU, a rectangle for each block.
+    Tile(Tile),
+    /// On a GPU, one pixel in the registers of each thread of a warp.
+    Warp {
+        /// The pass of one pixel that reads it.
+        root: usize,
+    },
+}
+
 /// A verified function that runs for every pixel of one size. Only the planner makes one.
 #[derive(Clone, Debug)]
 pub struct Pass {
     function: Function,
     size: Area,
-    ring: Option<Ring>,
+    kept: Kept,
     levels: Levels,
     setup: Setup,
 }
@@ -120,7 +156,13 @@ impl Pass {
     fn new(function: Function, size: Area) -> Result<Self> {
         function.verify()?;
         let levels = Levels::new(&function);
-        Ok(Self { setup: Setup::new(&function, &levels), function, size, ring: None, levels })
+        Ok(Self {
+            setup: Setup::new(&function, &levels),
+            function,
+            size,
+            kept: Kept::Whole,
+            levels,
+        })
     }
 
     /// The code for one pixel.
@@ -133,9 +175,24 @@ impl Pass {
         self.size
     }
 
-    /// How its results are kept, if that is only a few rows at a time.
+    /// How its results are kept.
+    pub fn kept(&self) -> Kept {
+        self.kept
+    }
+
+    /// Its ring, if it is kept in one.
     pub fn ring(&self) -> Option<Ring> {
-        self.ring
+        if let Kept::Ring(ring) = self.kept { Some(ring) } else { None }
+    }
+
+    /// The stored pass that it is computed for, unless it is stored itself.
+    pub fn root(&self) -> Option<usize> {
+        match self.kept {
+            Kept::Whole => None,
+            Kept::Ring(Ring { root, .. }) | Kept::Tile(Tile { root, .. }) | Kept::Warp { root } => {
+                Some(root)
+            }
+        }
     }
 
     /// How often each value changes.
@@ -185,6 +242,11 @@ impl Pass {
         self.function.iter().any(|(_, each)| each.node == Node::Loop)
     }
 
+    /// Whether it has a loop that may meet the iteration limit.
+    pub fn can_give_up(&self) -> bool {
+        self.function.iter().any(|(_, each)| each.node == Node::Repeat { limited: true })
+    }
+
     /// A rough count of the instructions that each pixel takes, with each loop run once.
     pub fn cost(&self) -> usize {
         self.function
@@ -209,13 +271,22 @@ impl fmt::Display for Pipeline {
             }?;
         }
         for (index, pass) in self.passes.iter().enumerate() {
-            match (pass.ring, pass.size) {
-                (Some(Ring { rows, root, .. }), _) => {
+            match (pass.kept, pass.size) {
+                (Kept::Tile(Tile { root, block: [width, height], .. }), _) => {
+                    writeln!(
+                        f,
+                        "pass {index}, in tiles around {width}x{height} pixels of pass {root}"
+                    )
+                }
+                (Kept::Warp { root }, _) => writeln!(f, "pass {index}, in a warp for pass {root}"),
+                (Kept::Ring(Ring { rows, root, .. }), _) => {
                     writeln!(f, "pass {index}, in a ring of {rows} rows for pass {root}")
                 }
-                (None, Area::Whole(_)) => writeln!(f, "pass {index}, stored whole"),
-                (None, Area::Row(_)) => writeln!(f, "pass {index}, once for each column"),
-                (None, Area::Table(entries)) => writeln!(f, "pass {index}, a table of {entries}"),
+                (Kept::Whole, Area::Whole(_)) => writeln!(f, "pass {index}, stored whole"),
+                (Kept::Whole, Area::Row(_)) => writeln!(f, "pass {index}, once for each column"),
+                (Kept::Whole, Area::Table(entries)) => {
+                    writeln!(f, "pass {index}, a table of {entries}")
+                }
             }?;
             pass.function.fmt(f)?;
         }

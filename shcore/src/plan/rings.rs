@@ -4,7 +4,7 @@
 //! the runtime computes whichever rows are asked for.
 
 use super::access::with_constant;
-use super::{Area, Home, Level, Pass, Pipeline};
+use super::{Area, Kept, Level, Pass, Pipeline};
 use crate::graph::Axis;
 use crate::op::Op;
 use crate::sampling::Wrap;
@@ -50,26 +50,20 @@ pub(super) fn choose(pipeline: &mut Pipeline) {
     let mut decided: Vec<Decided> = (0..pipeline.passes.len()).map(stored).collect();
     for index in (0..pipeline.passes.len()).rev() {
         if let Some((ring, decision)) = ring(pipeline, index, &decided) {
-            (pipeline.passes[index].ring, decided[index]) = (Some(ring), decision);
+            (pipeline.passes[index].kept, decided[index]) = (Kept::Ring(ring), decision);
         }
     }
 }
 
 fn ring(pipeline: &Pipeline, index: usize, decided: &[Decided]) -> Option<(Ring, Decided)> {
-    let (pass, later) = (&pipeline.passes[index], &pipeline.passes[index + 1..]);
-    let written = pass.written();
-    let private = written.iter().all(|&buffer| pipeline.buffers[buffer].home == Home::Scratch);
-    let scattered =
-        || later.iter().flat_map(Pass::scattered).any(|buffer| written.contains(&buffer));
-    (matches!(pass.size, Area::Whole(_)) && private && pass.scattered().is_empty() && !scattered())
-        .then_some(())?;
-
-    let readers = later
-        .iter()
-        .zip(&decided[index + 1..])
-        .filter(|(reader, _)| reader.read().iter().any(|buffer| written.contains(buffer)));
+    let pass = &pipeline.passes[index];
+    let (written, readers) = (pass.written(), pipeline.readers_of_private(index)?);
+    matches!(pass.size, Area::Whole(_)).then_some(())?;
     let readers: Vec<(Footprint, &Decided)> = readers
-        .map(|(reader, decided)| Some((footprint(reader, pass, &written)?, decided)))
+        .into_iter()
+        .map(|reader| {
+            Some((footprint(&pipeline.passes[reader], pass, &written)?, &decided[reader]))
+        })
         .collect::<Option<_>>()?;
     let from_root = |(footprint, reader): &(Footprint, &Decided)| Footprint {
         low: reader.from_root.low + footprint.low,

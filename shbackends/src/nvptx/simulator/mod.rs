@@ -3,6 +3,8 @@
 //! The IR is the GPU's own from the first line of the kernel on, so its indexing, edges and tails
 //! are tested without a GPU. Fresh memory holds a pattern, and a write past its ends is caught.
 
+mod intrinsics;
+mod port;
 mod threads;
 
 use std::ptr::{copy_nonoverlapping, with_exposed_provenance_mut};
@@ -14,31 +16,25 @@ use super::Architecture;
 use super::driver::{Allocation, Direction, Driver, Module};
 use crate::cpu::Cpu;
 use crate::failure;
-use crate::machine::{Machine, Optimized};
+use crate::machine::Optimized;
 use crate::slots::Rows;
 
 const PATTERN: u8 = 0xa5;
 const MARGIN: usize = 256;
 
-pub struct Simulator;
+pub struct Simulator(pub Architecture);
 
 impl Driver for Simulator {
     fn name(&self) -> String {
         "simulated GPU".into()
     }
 
-    fn target(&self) -> (Machine, Target) {
-        (
-            Machine::host(),
-            Target {
-                features: Cpu::host().target().features,
-                ..Architecture::default().target().1
-            },
-        )
+    fn architecture(&self) -> Architecture {
+        self.0
     }
 
-    fn is_simulated(&self) -> bool {
-        true
+    fn target(&self) -> Target {
+        Target { features: Cpu::host().target().features, ..self.0.target() }
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {

@@ -5,6 +5,7 @@
 use super::{Texture, Texture1D, record_stage, stage_1d, stage_sized};
 use crate::graph::Effect;
 use crate::lang::*;
+use crate::plan::WARP;
 use crate::record;
 use crate::staging::repeat_while;
 
@@ -33,12 +34,15 @@ pub fn reduce_over<V: IntoPixel, T: IntoPixel<Pixel = V::Pixel>>(
     let parts = |side: Val<i32>| side.cast::<f32>().sqrt().cast::<i32>() | 1;
     // Columns go first, because neighbouring ones fill a vector.
     let (down, across) = (1, 0);
-    let first = fold(size, &|at| value(at).into_pixel(), down, parts(size.y), &combine);
-    let rest = [(down, Val::ONE), (across, parts(size.x)), (across, Val::ONE)];
-    let last = rest.into_iter().fold(first, |partial, (axis, parts)| {
-        fold(partial.size(), &|at| partial.fetch(at), axis, parts, &combine)
-    });
-    last.fetch(IVec2::ZERO)
+    let fold =
+        |size, value: &dyn Fn(IVec2) -> _, axis, parts| fold(size, value, axis, parts, &combine);
+    let rows = fold(size, &|at| value(at).into_pixel(), down, parts(size.y));
+    let row = fold(rows.size(), &|at| rows.fetch(at), down, Val::ONE);
+    // Three chains share the width. The last is one value for each thread of a GPU's warp.
+    let short = fold(row.size(), &|at| row.fetch(at), across, (parts(size.x) * 6).min(size.x));
+    let warp = fold(short.size(), &|at| short.fetch(at), across, Val::ONE * WARP as i32);
+    let filled = IVec2::new(size.x.min(WARP as i32), 1);
+    fold(filled, &|at| warp.fetch(at), across, Val::ONE).fetch(IVec2::ZERO)
 }
 
 /// Shortens `size` to `parts` along `axis`, by combining the values that are a multiple of that apart.
