@@ -18,6 +18,7 @@ mod ndarray_views;
 pub use bindable::{AsImage, AsImageMut, Bindable, Outputs};
 pub use device::Device;
 pub use device_name::DeviceName;
+pub use half::bf16;
 pub use kernel::{Call, Emit, Kernel};
 pub use shbackends::cpu::Instructions;
 pub use shbackends::nvptx::Architecture;

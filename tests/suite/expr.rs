@@ -4,11 +4,11 @@ mod errors;
 mod jumps;
 mod single;
 
+use shpix::Emit;
 use shpix::expr::{Expr, Options, SampleKind, compile};
 use shpix::prelude::*;
-use shpix::{Emit, Sample};
 
-use crate::harness::{Everywhere, Given, Picture, assert_same, bind};
+use crate::harness::{Everywhere, Given, Picture, Sample, assert_same, bind};
 
 fn kind<T: Sample>() -> SampleKind {
     let bits = T::SCALAR.bits();

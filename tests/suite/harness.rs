@@ -8,7 +8,12 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use shpix::prelude::*;
-use shpix::{Call, Emit, Instructions, Sample};
+use shpix::{Call, Emit, Instructions};
+
+/// A sample type that programs also compute in.
+pub trait Sample: shpix::Sample + Element {}
+
+impl<T: shpix::Sample + Element> Sample for T {}
 
 /// Seeded random numbers (SplitMix64).
 pub struct Random(pub u64);

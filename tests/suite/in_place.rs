@@ -1,7 +1,7 @@
 //! Runs whose output is their input.
 
 use shpix::prelude::*;
-use shpix::{Fusion, Sample, Tuning};
+use shpix::{Fusion, Tuning};
 
 use crate::harness::*;
 

@@ -3,6 +3,7 @@
 mod algebra;
 mod algebra_ports;
 mod backends;
+mod bfloat;
 mod binding;
 #[cfg(feature = "cli")]
 mod command;

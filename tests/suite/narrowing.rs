@@ -168,7 +168,7 @@ fn tables_of_every_size_and_width_are_looked_up() {
             table[index as usize]
         }
     }
-    fn check<T: shpix::Sample>(len: usize) {
+    fn check<T: Sample>(len: usize) {
         let table = Picture::<T>::noise(len, 1, 1, 3).packed();
         let indices: Vec<u16> = (0..1100).rev().collect();
         let expected: Vec<T> =

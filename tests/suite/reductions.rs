@@ -69,7 +69,7 @@ fn every_plan(program: &Program) -> Everywhere {
     Everywhere::on(compiled_devices().into_iter().chain(forced).collect(), program)
 }
 
-fn row_of<T: shpix::Sample>(width: usize, channels: usize) -> Picture<T> {
+fn row_of<T: Sample>(width: usize, channels: usize) -> Picture<T> {
     Picture::noise(width, 1, channels, 9)
 }
 

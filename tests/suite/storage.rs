@@ -84,7 +84,7 @@ fn a_sample_above_its_depth_reads_as_the_largest() {
 
 #[test]
 fn every_channel_count_and_sample_type_is_copied() {
-    fn check<T: shpix::Sample, const N: usize>() {
+    fn check<T: Sample, const N: usize>() {
         let picture = Picture::<T>::noise(150, 2, N, 1);
         let copied = Everywhere::new(&copy::program::<Tuple<f32, N>>())
             .run(&[("value", (&picture).into())], &Picture::<T>::noise(150, 2, N, 2));

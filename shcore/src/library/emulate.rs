@@ -133,7 +133,8 @@ fn make_odd<'a>(value: Term<'a>, error: Term<'a>) -> Term<'a> {
     inexact.select((truncated | 1).bitcast(value.ty()), value)
 }
 
-fn narrow_to_odd(value: Term<'_>) -> Term<'_> {
+/// An `f64` as an `f32` that any narrower type rounds as it would the `f64`.
+pub(crate) fn narrow_to_odd(value: Term<'_>) -> Term<'_> {
     let narrow = value.cast(F32);
     make_odd(narrow, value - narrow.cast(F64))
 }

@@ -18,6 +18,7 @@ use crate::term::{Evaluator, Flow, Term};
 
 use float::{Context, with_sign};
 
+pub(crate) use emulate::narrow_to_odd;
 pub use emulate::{Features, emulate};
 
 /// The formula for `op`, if the library defines it.

@@ -1,5 +1,6 @@
 //! The conversion between stored samples and values.
 
+use super::bfloat;
 use crate::graph::Type;
 use crate::scalar::{Constant, Scalar};
 use crate::term::Term;
@@ -9,6 +10,8 @@ use crate::term::Term;
 pub struct Format {
     /// The type of a sample.
     pub sample: Scalar,
+    /// Whether the `u16` samples are the bits of `bf16`s.
+    pub bfloat: bool,
     /// How many of an integer sample's bits are used.
     pub bits: u32,
     /// The samples in a pixel.
@@ -25,9 +28,19 @@ impl Format {
         (1 << self.bits) - 1
     }
 
+    /// The Rust type of a sample.
+    pub fn sample_name(self) -> String {
+        if self.bfloat { "bf16".into() } else { self.sample.to_string() }
+    }
+
+    /// The narrowest type that holds every sample's value.
+    fn value_type(self) -> Scalar {
+        if self.bfloat { Scalar::F32 } else { self.sample }
+    }
+
     /// Why a program cannot read or write this storage as `ty`, if it cannot.
     pub(crate) fn mismatch(self, ty: Type, reading: bool) -> Option<String> {
-        let (sample, scalar) = (self.sample, ty.scalar);
+        let (name, sample, scalar) = (self.sample_name(), self.value_type(), ty.scalar);
         if self.channels != ty.len {
             let plural = if self.channels == 1 { "" } else { "s" };
             Some(format!(
@@ -37,9 +50,9 @@ impl Format {
         } else if !reading {
             None
         } else if sample.is_float() && !scalar.is_float() {
-            Some(format!("{sample} samples cannot be read as {scalar}; declare a float"))
+            Some(format!("{name} samples cannot be read as {scalar}; declare a float"))
         } else if sample.is_float() && scalar.bits() < sample.bits() {
-            Some(format!("{sample} samples do not fit the program's {scalar}"))
+            Some(format!("{name} samples do not fit the program's {scalar}"))
         } else if !scalar.is_float() && scalar.int_range().1 < self.max() {
             Some(format!("{}-bit samples do not fit the program's {scalar}", self.bits))
         } else {
@@ -49,6 +62,9 @@ impl Format {
 
     /// The value of type `to` that a stored sample stands for.
     pub fn decode(self, sample: Term<'_>, to: Scalar) -> Term<'_> {
+        if self.bfloat {
+            return bfloat::widen(sample).cast(to);
+        }
         let legal = if self.bits < self.sample.bits() { sample.min(self.max()) } else { sample };
         if self.sample.is_float() || !to.is_float() || self.raw {
             return legal.cast(to);
@@ -68,7 +84,9 @@ impl Format {
     /// The sample that stores `value`.
     pub fn encode(self, value: Term<'_>) -> Term<'_> {
         let ty = value.ty();
-        if self.sample.is_float() {
+        if self.bfloat {
+            bfloat::narrow(value)
+        } else if self.sample.is_float() {
             value.cast(self.sample)
         } else if ty == Scalar::Bool {
             let white = if self.raw { 1 } else { self.max() };

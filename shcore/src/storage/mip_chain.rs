@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::lang::{IVec2, Numeric, Val, ivec2};
 use crate::record;
 use crate::scalar::{Constant, Scalar};
+use crate::term::Evaluator;
 
 /// The origin and size of a level. Level 0 fills the left half, and the rest go down the right's diagonal.
 ///
@@ -76,10 +77,9 @@ impl MipChain {
     pub fn whole(&self) -> Image<'_> {
         let Layout { format, size: [width, height], .. } = self.levels[0];
         let mut image =
-            Image::describe(&self.bytes, format.sample, [2 * width, height], format.channels)
-                .bits(format.bits);
+            Image::describe(&self.bytes[..], format, [2 * width, height], format.channels);
         image.is_mip_chain = true;
-        if format.raw { image.raw() } else { image }
+        image
     }
 
     /// A chain with `image` as its level 0, and the others zero.
@@ -109,7 +109,6 @@ impl MipChain {
 fn shrink(bytes: &mut [u8], from: &Layout, to: &Layout) {
     let [columns, rows] = [0, 1].map(|axis| overlaps(from.size[axis], to.size[axis]));
     let (format, area) = (from.format, from.size[0] as f64 * from.size[1] as f64);
-    let greatest = if format.sample.is_int() { format.max() as f64 } else { f64::INFINITY };
     for (y, rows) in rows.iter().enumerate() {
         for (x, columns) in columns.iter().enumerate() {
             for channel in 0..format.channels {
@@ -117,23 +116,34 @@ fn shrink(bytes: &mut [u8], from: &Layout, to: &Layout) {
                 for (&(row, height), &(column, width)) in
                     rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
                 {
-                    let sample =
-                        from.read(bytes, [column, row], channel).cast(Scalar::F64).as_float();
-                    sum += width * height * if sample > greatest { greatest } else { sample };
+                    sum +=
+                        width * height * number(format, from.read(bytes, [column, row], channel));
                 }
-                let mean = if format.sample.is_int() {
-                    (sum / area).round_ties_even()
-                } else {
-                    sum / area
-                };
-                to.write(
-                    bytes,
-                    [x, y],
-                    channel,
-                    Constant::float(Scalar::F64, mean).cast(format.sample),
-                );
+                to.write(bytes, [x, y], channel, nearest_sample(format, sum / area));
             }
         }
+    }
+}
+
+/// The unscaled value of a sample.
+fn number(format: Format, sample: Constant) -> f64 {
+    if format.bfloat {
+        Evaluator::value(format.decode(Evaluator::term(sample), Scalar::F32)).as_float()
+    } else if format.sample.is_int() {
+        sample.as_int().min(format.max()) as f64
+    } else {
+        sample.as_float()
+    }
+}
+
+/// The reverse of [`number`].
+fn nearest_sample(format: Format, number: f64) -> Constant {
+    if format.bfloat {
+        Evaluator::value(format.encode(Evaluator::term(Constant::float(Scalar::F64, number))))
+    } else if format.sample.is_int() {
+        Constant::float(format.sample, number.round_ties_even())
+    } else {
+        Constant::float(format.sample, number)
     }
 }
 

@@ -1,22 +1,11 @@
 //! Borrowed pixels and the description of how they lie in memory.
 
-use half::f16;
-
-use super::Format;
+use super::{Format, Sample};
 use crate::error::{Error, Result};
-use crate::scalar::{Constant, Element, Scalar};
+use crate::scalar::{Constant, Scalar};
 
 /// The greatest width or height. It keeps sums of coordinates and offsets within an `i32`.
 pub const MAX_SIDE: usize = 1 << 28;
-
-/// A type that images store.
-pub trait Sample: Element + bytemuck::Pod {}
-
-impl Sample for u8 {}
-impl Sample for u16 {}
-impl Sample for u32 {}
-impl Sample for f16 {}
-impl Sample for f32 {}
 
 /// Borrowed pixels: an [`Image`] to read or an [`ImageMut`] to write.
 ///
@@ -48,7 +37,7 @@ pub type ImageMut<'a> = View<&'a mut [u8]>;
 impl<'a> Image<'a> {
     /// Rows of interleaved pixels, one right after another.
     pub fn new<T: Sample>(samples: &'a [T], width: usize, height: usize, channels: usize) -> Self {
-        Self::describe(bytemuck::cast_slice(samples), T::SCALAR, [width, height], channels)
+        Self::describe(bytemuck::cast_slice(samples), T::FORMAT, [width, height], channels)
     }
 
     /// One row of as many pixels as fit, of which pixel `i` starts at sample `offset + i * stride`.
@@ -76,7 +65,7 @@ impl<'a> ImageMut<'a> {
         height: usize,
         channels: usize,
     ) -> Self {
-        Self::describe(bytemuck::cast_slice_mut(samples), T::SCALAR, [width, height], channels)
+        Self::describe(bytemuck::cast_slice_mut(samples), T::FORMAT, [width, height], channels)
     }
 
     /// One row of as many pixels as fit, of which pixel `i` starts at sample `offset + i * stride`.
@@ -121,8 +110,8 @@ impl<'a> ImageMut<'a> {
 }
 
 impl<B: AsRef<[u8]>> View<B> {
-    pub(super) fn describe(bytes: B, sample: Scalar, size: [usize; 2], channels: usize) -> Self {
-        let format = Format { sample, bits: sample.bits(), channels, planar: false, raw: false };
+    pub(super) fn describe(bytes: B, samples: Format, size: [usize; 2], channels: usize) -> Self {
+        let format = Format { channels, planar: false, ..samples };
         Self {
             bytes,
             format,
@@ -142,7 +131,7 @@ impl<B: AsRef<[u8]>> View<B> {
     where
         B: Default,
     {
-        Self { refusal: Some(problem), ..Self::describe(B::default(), Scalar::U8, [0; 2], 1) }
+        Self { refusal: Some(problem), ..Self::describe(B::default(), u8::FORMAT, [0; 2], 1) }
     }
 
     /// Rows start this many samples apart. What lies between them is never touched.
@@ -215,7 +204,7 @@ impl<B: AsRef<[u8]>> View<B> {
 
     fn check(&self) -> Result<Layout, String> {
         self.refusal.map_or(Ok(()), Err)?;
-        let Format { sample, bits, channels, planar, .. } = self.format;
+        let Format { sample, bfloat, bits, channels, planar, .. } = self.format;
         let [width, height] = self.size;
         if width.max(height) > MAX_SIDE {
             return Err(format!(
@@ -225,8 +214,9 @@ impl<B: AsRef<[u8]>> View<B> {
         if channels == 0 || channels > u16::MAX.into() {
             return Err(format!("an image cannot have {channels} channels"));
         }
-        if bits != sample.bits() && !(sample == Scalar::U16 && (9..16).contains(&bits)) {
-            return Err(format!("{sample} samples cannot have {bits} bits; u16 takes 9 to 16"));
+        if bits != sample.bits() && !(sample == Scalar::U16 && !bfloat && (9..16).contains(&bits)) {
+            let name = self.format.sample_name();
+            return Err(format!("{name} samples cannot have {bits} bits; u16 takes 9 to 16"));
         }
         let [x, y, crop_width, crop_height] = self.window.map_err(|[x, y, width, height]| {
             format!("the {width}x{height} crop at ({x}, {y}) leaves the image")
