@@ -62,7 +62,10 @@ impl Kernel {
             _ if bindings.is_empty() => Ok(()),
             Some(backend) => {
                 let variant = self.variant(&**backend, &bindings)?;
-                self.device.in_pool(|| variant.run(&mut bindings))
+                match self.device.gpu {
+                    Some(_) => variant.run(&mut bindings),
+                    None => self.device.in_pool(|| variant.run(&mut bindings)),
+                }
             }
             None => shcore::interpret::run(&mut bindings),
         }

@@ -7,6 +7,7 @@ extern crate self as shpix;
 mod bindable;
 mod debug;
 mod device;
+mod device_image;
 mod device_name;
 pub mod filters;
 #[cfg(feature = "glam")]
@@ -17,11 +18,12 @@ mod ndarray_views;
 
 pub use bindable::{AsImage, AsImageMut, Bindable, Outputs};
 pub use device::Device;
+pub use device_image::DeviceImage;
 pub use device_name::DeviceName;
 pub use half::bf16;
 pub use kernel::{Call, Emit, Kernel};
 pub use shbackends::cpu::Instructions;
-pub use shbackends::nvptx::Architecture;
+pub use shbackends::nvptx::{Architecture, CudaSlice, CudaStream};
 pub use shcore::graph::Math;
 pub use shcore::plan::{Fusion, Tuning};
 pub use shcore::storage::{Image, ImageMut, MipChain, Sample, View};
@@ -53,8 +55,8 @@ pub mod graph {
 pub mod prelude {
     pub use crate::lang::*;
     pub use crate::{
-        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, MipChain, Program, debug,
-        pixel_program,
+        AsImage, AsImageMut, Device, DeviceImage, Image, ImageMut, Kernel, Math, MipChain, Program,
+        debug, pixel_program,
     };
 }
 

@@ -12,6 +12,8 @@ mod machine;
 pub mod nvptx;
 mod slots;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use shcore::Result;
 use shcore::bind::Bindings;
 use shcore::plan::{Pipeline, Target, Trace, Tuning};
@@ -97,6 +99,11 @@ impl Signature {
 
 fn misfit() -> shcore::Error {
     shcore::Error::Binding("the kernel was compiled for another program or other formats".into())
+}
+
+/// Locks something that no panic can leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn failure(what: &str, cause: impl std::fmt::Display) -> shcore::Error {

@@ -12,7 +12,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// The rows of the caller's image. `None` for scratch.
+    /// The rows of the caller's image, which must be on the host. `None` for scratch.
     pub fn bound(buffer: &Buffer, bindings: &mut Bindings<'_>) -> Option<Self> {
         let (start, layout, plane) = match buffer.home {
             Home::Input { port, plane } => {

@@ -14,6 +14,7 @@ use crate::term::{Evaluator, Term};
 
 /// Runs the program that `bindings` were checked against.
 pub fn run(bindings: &mut Bindings<'_>) -> Result<()> {
+    bindings.check_on_host("the interpreter")?;
     if bindings.is_empty() {
         return Ok(());
     }
@@ -39,6 +40,7 @@ pub fn run(bindings: &mut Bindings<'_>) -> Result<()> {
 
 /// Gives `print` the lines of each `debug!` at `pixel`, stage by stage. It writes no output.
 pub fn debug(bindings: &Bindings<'_>, pixel: [usize; 2], print: &dyn Fn(String)) -> Result<()> {
+    bindings.check_on_host("`debug!`")?;
     let [width, height] = bindings.sizes().of(Root::Output);
     let [x, y] = pixel;
     if x >= width || y >= height {

@@ -56,6 +56,7 @@ impl Executable for Compiled {
         if !self.fits(bindings) {
             return Err(misfit());
         }
+        bindings.check_on_host("the CPU")?;
         if bindings.is_empty() {
             return Ok(());
         }

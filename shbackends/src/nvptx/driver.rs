@@ -1,5 +1,8 @@
 //! What the runtime needs of a GPU.
 
+use std::any::Any;
+use std::time::Duration;
+
 use shcore::Result;
 use shcore::plan::Target;
 
@@ -23,36 +26,75 @@ pub trait Driver: Send + Sync {
     /// Loads the kernels called `pass0` to `pass{count - 1}`.
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>>;
 
-    /// At least `bytes` of device memory, aligned to 256.
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>>;
+    /// How many bytes of memory the device has.
+    fn memory(&self) -> usize;
 
-    /// Copies the first `row_bytes` of each row, and waits for that and all earlier work.
-    ///
-    /// # Safety
-    /// Both sets of rows must be live, with the height of `host`, and the target writable.
-    unsafe fn copy(
-        &self,
-        host: Rows,
-        device: Rows,
-        row_bytes: usize,
-        direction: Direction,
-    ) -> Result<()>;
+    /// `bytes` of device memory, aligned to 256, or `None` if there is no room.
+    fn allocate(&self, bytes: usize) -> Result<Option<Box<dyn Allocation>>>;
+
+    /// Host memory that streams can copy to and from.
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>>;
+
+    /// A new stream, or the caller's, which is then never destroyed.
+    fn stream(&self, borrowed: Option<StreamHandle>) -> Result<Box<dyn Stream>>;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    ToDevice,
-    ToHost,
-}
-
-/// Device memory, which is freed when it is dropped.
-pub trait Allocation {
+/// Memory. Dropping it waits for all the device's work, and then frees it.
+pub trait Allocation: Send + Sync {
     fn address(&self) -> u64;
 }
 
-/// Loaded kernels, which are unloaded when it is dropped.
+/// The address that a `CUstream` holds.
+pub type StreamHandle = usize;
+
+/// The most rows in one [`Stream::copy`], and the greatest stride between them.
+pub const COPY_LIMITS: (usize, usize) = (65_535, i32::MAX as usize);
+
+/// Work that the device does in order, at some time before it is waited for.
+pub trait Stream: Send + Sync {
+    fn handle(&self) -> StreamHandle;
+
+    /// Copies the first `row_bytes` of each row of `from`, within the [`COPY_LIMITS`].
+    ///
+    /// # Safety
+    /// Both sets of rows must be device or pinned memory that nothing else uses until it is done.
+    unsafe fn copy(&self, from: Rows, to: Rows, row_bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// The bytes must be device memory that nothing else uses until it is done.
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
+
+    /// The end of the work so far. Only `timed` events can be subtracted.
+    fn mark(&self, timed: bool) -> Result<Box<dyn Event>>;
+
+    /// Says that the allocation at `address` holds nothing of use. A simulator spoils it.
+    fn forget(&self, _address: u64) {}
+
+    /// Says that only `rows` of their allocation were written since it was forgotten. A simulator checks it.
+    fn expect_only(&self, _rows: Rows, _row_bytes: usize) {}
+}
+
+/// A point in a stream.
+pub trait Event: Any + Send + Sync {
+    /// Blocks until the stream is there, and reports any failure on the way.
+    fn wait(&self) -> Result<()>;
+
+    /// Makes the later work of `stream` wait for it.
+    fn precede(&self, stream: StreamHandle) -> Result<()>;
+
+    /// The time from `start`, once both have been reached.
+    fn since(&self, start: &dyn Event) -> Result<Duration>;
+}
+
+/// Loaded kernels, which are unloaded when it is dropped and their work is done.
 pub trait Module: Send + Sync {
     /// # Safety
     /// `parameters` must be those that the kernel was compiled for, with live addresses.
-    unsafe fn launch(&self, kernel: usize, grid: Grid, parameters: &[u64]) -> Result<()>;
+    unsafe fn launch(
+        &self,
+        stream: StreamHandle,
+        kernel: usize,
+        grid: Grid,
+        parameters: &[u64],
+    ) -> Result<()>;
 }

@@ -46,6 +46,10 @@ impl Launch {
         self.passes.iter().flat_map(fill).collect()
     }
 
+    pub fn slot_count(&self) -> usize {
+        self.passes.iter().map(|(_, slots)| slots.count()).sum()
+    }
+
     pub fn grid(&self, pipeline: &Pipeline, bindings: &Bindings<'_>) -> Grid {
         let size =
             pipeline.passes[self.passes[self.passes.len() - 1].0].size().of(bindings.sizes());

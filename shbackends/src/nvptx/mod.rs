@@ -1,14 +1,20 @@
 //! Code for NVIDIA GPUs.
 
+mod borrowed;
 mod cuda;
 mod driver;
 mod group;
 mod kernel;
 mod launch;
+mod pool;
+mod resident;
 mod run;
+mod runtime;
 mod shared;
 mod simulator;
+mod staging;
 mod thread;
+mod transfer;
 mod version;
 mod words;
 
@@ -23,9 +29,13 @@ use crate::emit::{Flavor, Ir};
 use crate::machine::Optimized;
 use crate::{Backend, Executable, Form, Signature};
 
-use driver::Driver;
+pub use borrowed::{CudaSlice, CudaStream};
 use group::Group;
 use launch::Launch;
+use pool::Queue;
+pub use resident::GpuMemory;
+use runtime::Runtime;
+pub use transfer::copy;
 pub use version::Architecture;
 
 /// Vectors are split into scalars at once; only loads and stores stay wide.
@@ -34,19 +44,13 @@ const PASSES: &str =
 
 /// The GPU backend.
 #[derive(Clone)]
-pub struct Gpu(Arc<dyn Driver>);
+pub struct Gpu {
+    runtime: Arc<Runtime>,
+    /// Where the work on resident images goes.
+    queue: Arc<Queue>,
+}
 
 impl Gpu {
-    /// The CUDA device with this number.
-    pub fn cuda(ordinal: usize) -> Result<Self> {
-        Ok(Self(Arc::new(cuda::Cuda::open(ordinal)?)))
-    }
-
-    /// Runs the GPU's kernels on the host, one thread after another. It is for tests.
-    pub fn simulator(architecture: Architecture) -> Self {
-        Self(Arc::new(simulator::Simulator(architecture)))
-    }
-
     /// The PTX for `bindings`. It needs no GPU.
     pub fn ptx(
         bindings: &Bindings<'_>,
@@ -89,27 +93,22 @@ fn generate<T>(
 
 impl Backend for Gpu {
     fn name(&self) -> String {
-        self.0.name()
+        self.runtime.driver.name()
     }
 
     fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>> {
         let signature = Signature::of(bindings);
-        let pipeline = signature.lower(self.0.target(), tuning)?;
-        let (module, launches) = generate(&pipeline, self.0.architecture(), |module, launches| {
-            Ok((self.0.load(module, launches.len())?, launches))
-        })?;
-        Ok(Box::new(run::Compiled {
-            driver: self.0.clone(),
-            signature,
-            pipeline,
-            module,
-            launches,
-        }))
+        let pipeline = signature.lower(self.runtime.driver.target(), tuning)?;
+        let (module, launches) =
+            generate(&pipeline, self.runtime.driver.architecture(), |module, launches| {
+                Ok((self.runtime.driver.load(module, launches.len())?, launches))
+            })?;
+        Ok(Box::new(run::Compiled::new(self.clone(), signature, pipeline, module, launches)?))
     }
 
     fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {
-        Signature::of(bindings).describe(self.0.target(), tuning, form, |pipeline| {
-            generate(pipeline, self.0.architecture(), |module, _| match form {
+        Signature::of(bindings).describe(self.runtime.driver.target(), tuning, form, |pipeline| {
+            generate(pipeline, self.runtime.driver.architecture(), |module, _| match form {
                 Form::Assembly => ptx(&module),
                 _ => module.text(form),
             })

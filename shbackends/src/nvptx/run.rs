@@ -1,23 +1,198 @@
-//! Moves images to the device, launches the passes, and brings the outputs back.
+//! Finds a place on the device for each buffer, launches the passes, and copies what has to move.
 
-use std::sync::Arc;
+use std::sync::PoisonError;
 
 use shcore::bind::{Bindings, Root};
-use shcore::plan::{Area, Home, Pipeline};
+use shcore::plan::{Area, Buffer, Home, Pipeline};
+use shcore::ssa::Node;
+use shcore::storage::Resident;
 use shcore::{Error, Result};
 
-use super::driver::{Allocation, Direction, Driver, Module};
+use super::driver::Module;
 use super::kernel::{ALIGNMENT, DIRECT_SLOTS};
 use super::launch::Launch;
+use super::pool::{Lease, Queue};
+use super::staging::Lane;
+use super::transfer::Plane;
+use super::{Gpu, GpuMemory};
 use crate::slots::Rows;
-use crate::{Executable, Signature, failure, misfit};
+use crate::{Executable, Signature, misfit};
 
 pub struct Compiled {
-    pub driver: Arc<dyn Driver>,
-    pub signature: Signature,
-    pub pipeline: Pipeline,
-    pub module: Box<dyn Module>,
-    pub launches: Vec<Launch>,
+    gpu: Gpu,
+    signature: Signature,
+    pipeline: Pipeline,
+    module: Box<dyn Module>,
+    launches: Vec<Launch>,
+    /// The buffers that need memory, each with whether what the caller left in it matters.
+    used: Vec<(usize, bool)>,
+    /// A status word that stays zero, unless a loop may meet the limit and so each run needs its own.
+    fixed_status: Option<GpuMemory>,
+    /// Whether a kernel may have more slots than parameter space holds.
+    spills: bool,
+}
+
+/// One buffer of a run.
+struct Placed {
+    buffer: usize,
+    /// Where the kernels find it.
+    device: Plane,
+    /// `None` if that is the caller's own memory.
+    lease: Option<Lease>,
+    /// The caller's pixels, if `device` is a copy of them.
+    original: Option<Original>,
+    is_read: bool,
+    is_output: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Original {
+    Host(Plane),
+    Resident(Plane),
+}
+
+impl Compiled {
+    pub fn new(
+        gpu: Gpu,
+        signature: Signature,
+        pipeline: Pipeline,
+        module: Box<dyn Module>,
+        launches: Vec<Launch>,
+    ) -> Result<Self> {
+        let read: Vec<usize> = pipeline.passes.iter().flat_map(|pass| pass.read()).collect();
+        // A scatter keeps what it does not write.
+        let is_target =
+            |index: usize| matches!(pipeline.buffers[index].size, Area::Whole(Root::Target(_)));
+        let used = (0..pipeline.buffers.len())
+            .filter(|&index| pipeline.uses(index))
+            .map(|index| (index, read.contains(&index) || is_target(index)))
+            .collect();
+        let mut instructions = pipeline.passes.iter().flat_map(|pass| pass.function().iter());
+        let is_limited = instructions.any(|(_, each)| each.node == Node::Repeat { limited: true });
+        drop(instructions);
+        let fixed_status = (!is_limited).then(|| gpu.zeroed(8)).transpose()?;
+        // Runs in other queues read that word too.
+        gpu.synchronize()?;
+        let spills = launches.iter().any(|launch| launch.slot_count() > DIRECT_SLOTS);
+        Ok(Self { gpu, signature, pipeline, module, launches, used, fixed_status, spills })
+    }
+
+    /// The memory of each image that is on the device, and whether any is on the host.
+    fn residents<'a>(&self, bindings: &Bindings<'a>) -> Result<(Vec<&'a GpuMemory>, bool)> {
+        let inputs = (0..bindings.inputs().len()).map(|port| input_resident(bindings, port));
+        let images = inputs.chain(bindings.outputs().iter().map(|image| image.resident()));
+        let residents = images.clone().flatten().map(GpuMemory::of).collect::<Result<Vec<_>>>()?;
+        if !residents.iter().all(|memory| memory.gpu.is(&self.gpu)) {
+            return Err(Error::Binding(
+                "an image is on another GPU than the kernel; `upload` it to the kernel's".into(),
+            ));
+        }
+        let any_on_host = residents.len() < images.count();
+        Ok((residents, any_on_host))
+    }
+
+    fn lease(&self, queue: &Queue, size: [usize; 2], pixel: usize) -> Result<(Plane, Lease)> {
+        let stride = Gpu::stride(size[0] * pixel);
+        let lease = self.gpu.runtime.pool.lease(queue, stride.saturating_mul(size[1]))?;
+        Ok((Plane::without_gaps(Rows { address: lease.address, stride, size }, pixel), lease))
+    }
+
+    fn place(&self, queue: &Queue, bindings: &mut Bindings<'_>) -> Result<Vec<Placed>> {
+        let place = |&(index, is_read): &(usize, bool)| {
+            let buffer = &self.pipeline.buffers[index];
+            let (device, lease, original) = match find(buffer, bindings)? {
+                Found::Usable(plane) => (plane, None, None),
+                Found::Elsewhere(original) => {
+                    let size = buffer.size.of(bindings.sizes());
+                    let (plane, lease) = self.lease(queue, size, buffer.pixel_bytes())?;
+                    (plane, Some(lease), original)
+                }
+            };
+            let is_output = matches!(buffer.home, Home::Output { .. });
+            Ok(Placed { buffer: index, device, lease, original, is_read, is_output })
+        };
+        self.used.iter().map(place).collect()
+    }
+
+    /// Places the buffers, alone if other runs leave too little memory, and computes.
+    fn run_in(
+        &self,
+        queue: &Queue,
+        lane: Option<&mut Lane<'_>>,
+        bindings: &mut Bindings<'_>,
+    ) -> Result<()> {
+        let turn = &self.gpu.runtime.turn;
+        {
+            let _shared = turn.read().unwrap_or_else(PoisonError::into_inner);
+            if let Ok(placed) = self.place(queue, bindings) {
+                return self.compute(queue, lane, &placed, bindings);
+            }
+        }
+        let _alone = turn.write().unwrap_or_else(PoisonError::into_inner);
+        self.compute(queue, lane, &self.place(queue, bindings)?, bindings)
+    }
+
+    fn compute(
+        &self,
+        queue: &Queue,
+        lane: Option<&mut Lane<'_>>,
+        placed: &[Placed],
+        bindings: &Bindings<'_>,
+    ) -> Result<()> {
+        let mut mover = Mover { queue, lane };
+        let mut rows = vec![Rows::default(); self.pipeline.buffers.len()];
+        for each in placed {
+            rows[each.buffer] = each.device.rows;
+            if let Some(original) = each.original.filter(|_| each.is_read) {
+                // SAFETY: the bindings hold the original, and its copy was leased for this queue.
+                unsafe { mover.fetch(original, each.device)? };
+            }
+        }
+
+        let status =
+            self.fixed_status.is_none().then(|| self.lease(queue, [1, 1], 8)).transpose()?;
+        if let Some((_, lease)) = &status {
+            // SAFETY: the word was leased for this queue.
+            unsafe { queue.stream.zero(lease.address, 8)? };
+        }
+        let status_address = status.as_ref().map(|(_, lease)| lease.address);
+        let status_address =
+            status_address.or(self.fixed_status.as_ref().map(GpuMemory::address)).unwrap_or(0);
+        for (number, launch) in self.launches.iter().enumerate() {
+            let mut slots = launch.slots(&self.pipeline, &rows, bindings);
+            let mut spilled = None;
+            if slots.len() > DIRECT_SLOTS {
+                let (device, _) = spilled.insert(self.lease(queue, [slots.len(), 1], 8)?);
+                // SAFETY: both are one row of the slots, and the device's was leased for this queue.
+                unsafe { mover.fetch(words(&mut slots), *device)? };
+                slots.truncate(DIRECT_SLOTS);
+            }
+            slots.splice(
+                ..0,
+                [status_address, spilled.as_ref().map_or(0, |(_, lease)| lease.address)],
+            );
+            let grid = launch.grid(&self.pipeline, bindings);
+            // SAFETY: these are the kernel's slots, and all their memory is ordered in this queue.
+            unsafe { self.module.launch(queue.stream.handle(), number, grid, &slots)? };
+        }
+        for each in placed.iter().filter(|each| each.lease.is_some()) {
+            queue.stream.expect_only(each.device.rows, each.device.row_bytes());
+        }
+
+        if let Some((device, _)) = status {
+            let mut status = [0];
+            // SAFETY: it is one word on both sides.
+            unsafe { mover.deliver(device, words(&mut status))? };
+            if status != [0] {
+                return Err(Error::IterationLimit(bindings.iteration_limit()));
+            }
+        }
+        let outputs = placed.iter().filter(|each| each.is_output);
+        outputs.filter_map(|each| Some((each.device, each.original?))).try_for_each(
+            // SAFETY: the bindings hold the outputs mutably.
+            |(device, original)| unsafe { mover.deliver(device, original) },
+        )
+    }
 }
 
 impl Executable for Compiled {
@@ -32,90 +207,106 @@ impl Executable for Compiled {
         if bindings.is_empty() {
             return Ok(());
         }
-        let mut memory = DeviceMemory { driver: &*self.driver, allocations: Vec::new() };
-        let read: Vec<usize> = self.pipeline.passes.iter().flat_map(|pass| pass.read()).collect();
-        let (mut rows, mut outputs) = (Vec::new(), Vec::new());
-        for (index, buffer) in self.pipeline.buffers.iter().enumerate() {
-            if !self.pipeline.uses(index) {
-                rows.push(Rows::default());
-                continue;
-            }
-            let size = buffer.size.of(bindings.sizes());
-            let row_bytes = size[0] * buffer.pixel_bytes();
-            let device = *rows.push_mut(memory.rows(size, row_bytes)?);
-            let Some(host) = Rows::bound(buffer, bindings) else { continue };
-            // A scatter keeps what it does not write, so its output goes to the device too.
-            if read.contains(&index) || matches!(buffer.size, Area::Whole(Root::Target(_))) {
-                // SAFETY: the bindings hold these rows, and the device's were just allocated for them.
-                unsafe { self.driver.copy(host, device, row_bytes, Direction::ToDevice)? };
-            }
-            outputs.extend(
-                matches!(buffer.home, Home::Output { .. }).then_some((host, device, row_bytes)),
-            );
-        }
+        let (residents, any_on_host) = self.residents(bindings)?;
+        let needs_lane = any_on_host || self.fixed_status.is_none() || self.spills;
+        let mut lane = needs_lane.then(|| self.gpu.runtime.lanes.take()).transpose()?;
+        let queue = match &mut lane {
+            Some(lane) if residents.is_empty() => lane.queue(),
+            _ => self.gpu.queue.clone(),
+        };
+        let mut homes = residents.iter().map(|memory| &memory.gpu.queue);
+        homes.clone().try_for_each(|home| queue.follow(home))?;
+        let result = self.run_in(&queue, lane.as_mut(), bindings);
+        result.and(homes.try_for_each(|home| home.follow(&queue)))
+    }
+}
 
-        let mut status = [0];
-        let device_status = memory.words(&mut status)?;
-        for (number, launch) in self.launches.iter().enumerate() {
-            let mut slots = launch.slots(&self.pipeline, &rows, bindings);
-            let spilled =
-                if slots.len() > DIRECT_SLOTS { memory.words(&mut slots)?.address } else { 0 };
-            let parameters =
-                [&[device_status.address, spilled], &slots[..slots.len().min(DIRECT_SLOTS)]]
-                    .concat();
-            // SAFETY: these are the kernel's slots, and `memory` outlives the wait below.
-            unsafe {
-                self.module.launch(number, launch.grid(&self.pipeline, bindings), &parameters)?
-            };
-        }
+/// Copies between the caller's pixels and the kernels'.
+struct Mover<'a, 'l> {
+    queue: &'a Queue,
+    lane: Option<&'a mut Lane<'l>>,
+}
 
-        // SAFETY: the status is one word on both sides, and the bindings hold the outputs mutably.
+impl<'l> Mover<'_, 'l> {
+    fn lane(&mut self) -> &mut Lane<'l> {
+        self.lane.as_mut().expect("a run that reaches the host has taken a lane")
+    }
+
+    /// # Safety
+    /// Both must be live and of one size, and the device's memory ordered in the queue.
+    unsafe fn fetch(&mut self, original: Original, device: Plane) -> Result<()> {
+        let queue = self.queue;
+        // SAFETY: the caller vouches for both.
         unsafe {
-            self.driver.copy(host_words(&mut status), device_status, 8, Direction::ToHost)?;
-            if status != [0] {
-                return Err(Error::IterationLimit(bindings.iteration_limit()));
+            match original {
+                Original::Host(host) => self.lane().upload(queue, host, device),
+                Original::Resident(resident) => resident.copy_in(&*queue.stream, device),
             }
-            outputs.into_iter().try_for_each(|(host, device, row_bytes)| {
-                self.driver.copy(host, device, row_bytes, Direction::ToHost)
-            })
+        }
+    }
+
+    /// # Safety
+    /// As for [`fetch`](Self::fetch), and nothing else may use `original`.
+    unsafe fn deliver(&mut self, device: Plane, original: Original) -> Result<()> {
+        let queue = self.queue;
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            match original {
+                Original::Host(host) => self.lane().download(queue, device, host),
+                Original::Resident(resident) => device.copy_in(&*queue.stream, resident),
+            }
         }
     }
 }
 
-fn host_words(words: &mut [u64]) -> Rows {
-    Rows {
-        address: words.as_mut_ptr().expose_provenance() as u64,
-        stride: size_of_val(words),
-        size: [words.len(), 1],
+fn words(words: &mut [u64]) -> Original {
+    let address = words.as_mut_ptr().expose_provenance() as u64;
+    let rows = Rows { address, stride: size_of_val(words), size: [words.len(), 1] };
+    Original::Host(Plane::without_gaps(rows, 8))
+}
+
+fn input_resident<'a>(bindings: &Bindings<'a>, port: usize) -> Option<&'a dyn Resident> {
+    match bindings.overwritten_by(port) {
+        Some(output) => bindings.outputs()[output].resident(),
+        None => bindings.inputs()[port].resident(),
     }
 }
 
-/// The device memory of one run.
-struct DeviceMemory<'a> {
-    driver: &'a dyn Driver,
-    allocations: Vec<Box<dyn Allocation>>,
+enum Found {
+    /// On the device, as the kernels need it.
+    Usable(Plane),
+    /// In the caller's pixels, or nowhere for scratch.
+    Elsewhere(Option<Original>),
 }
 
-impl DeviceMemory<'_> {
-    fn rows(&mut self, size: [usize; 2], row_bytes: usize) -> Result<Rows> {
-        // Long rows start on a cache line, so that a warp's access spans as few as it can.
-        let stride = row_bytes.next_multiple_of(if row_bytes > 1024 { 128 } else { ALIGNMENT });
-        let bytes = stride
-            .checked_mul(size[1])
-            .ok_or_else(|| failure("out of memory", "a stage is too large"))?;
-        Ok(Rows {
-            address: self.allocations.push_mut(self.driver.allocate(bytes)?).address(),
-            stride,
-            size,
-        })
-    }
+fn find(buffer: &Buffer, bindings: &mut Bindings<'_>) -> Result<Found> {
+    let (resident, layout, plane, overwritten) = match buffer.home {
+        Home::Input { port, plane } => {
+            let overwritten = bindings.overwritten_by(port).is_some();
+            (input_resident(bindings, port), bindings.inputs()[port].layout(), plane, overwritten)
+        }
+        Home::Output { port, plane } => {
+            let image = &bindings.outputs()[port];
+            (image.resident(), image.layout(), plane, false)
+        }
+        Home::Scratch => return Ok(Found::Elsewhere(None)),
+    };
+    let Some(memory) = resident.map(GpuMemory::of).transpose()? else {
+        let host = |rows| Original::Host(Plane::without_gaps(rows, buffer.pixel_bytes()));
+        return Ok(Found::Elsewhere(Rows::bound(buffer, bindings).map(host)));
+    };
 
-    /// A device copy of `words`.
-    fn words(&mut self, words: &mut [u64]) -> Result<Rows> {
-        let host = host_words(words);
-        let device = self.rows(host.size, host.stride)?;
-        // SAFETY: both are one row of `host.stride` bytes.
-        unsafe { self.driver.copy(host, device, host.stride, Direction::ToDevice)? };
-        Ok(device)
+    let mut plane = Plane::of(memory.address(), layout, plane, buffer.pixel_bytes());
+    let (padded_row, height) = (plane.row_bytes().next_multiple_of(ALIGNMENT), layout.size[1]);
+    if height == 1 {
+        plane.rows.stride = padded_row;
     }
+    let Rows { address, stride, .. } = plane.rows;
+    let aligned = (address as usize | stride).is_multiple_of(ALIGNMENT) && !plane.has_gaps();
+    // A kernel may read to the end of a row's last vector, and takes it that no input changes.
+    let end = (address - memory.address()) as usize + (height - 1) * stride + padded_row;
+    Ok(match aligned && end <= memory.bytes() && !overwritten {
+        true => Found::Usable(plane),
+        false => Found::Elsewhere(Some(Original::Resident(plane))),
+    })
 }

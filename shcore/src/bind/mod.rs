@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::graph::{Graph, Kind, Port};
 use crate::program::Program;
 use crate::scalar::Constant;
-use crate::storage::{Format, Image, ImageMut, Layout, View};
+use crate::storage::{Format, Image, ImageMut, Layout, Memory, Resident, View};
 
 pub(crate) use classes::SizeClasses;
 pub use sizes::{Root, Sizes};
@@ -158,7 +158,8 @@ impl<'a> Arguments<'a> {
     /// Checks that everything is bound, and that all types and sizes fit.
     pub fn check(self) -> Result<Bindings<'a>> {
         let graph = self.interface.graph();
-        let is_chain = |&port: &usize| self.inputs[port].is_some_and(|image| image.is_mip_chain);
+        let is_chain =
+            |&port: &usize| self.inputs[port].is_some_and(|image| image.description.is_mip_chain);
         let chains: Vec<usize> = (0..self.inputs.len()).filter(is_chain).collect();
         let input = |(position, (port, view))| match self.in_place {
             // It gets no bytes, since they are borrowed mutably.
@@ -167,7 +168,7 @@ impl<'a> Arguments<'a> {
                     .as_ref()
                     .ok_or_else(|| names::missing(graph, port, "input"))?;
                 let layout = check_layout(graph, port, view, "input")?;
-                Ok(Bound { bytes: &[][..], layout, packed: None })
+                Ok(Bound { bytes: Memory::default(), layout, packed: None })
             }
             _ => check_image(graph, port, view, "input"),
         };
@@ -220,7 +221,7 @@ fn only_free<T>(images: &[Option<T>]) -> Option<usize> {
 fn check_layout<B: AsRef<[u8]>>(
     graph: &Graph,
     port: &Port,
-    view: &View<B>,
+    view: &View<Memory<'_, B>>,
     role: &str,
 ) -> Result<Layout> {
     let about = |problem: &dyn std::fmt::Display| {
@@ -233,28 +234,28 @@ fn check_layout<B: AsRef<[u8]>>(
     }
 }
 
-fn check_image<B: AsRef<[u8]>>(
+fn check_image<'a, B: AsRef<[u8]>>(
     graph: &Graph,
     port: &Port,
-    view: Option<View<B>>,
+    view: Option<View<Memory<'a, B>>>,
     role: &str,
-) -> Result<Bound<B>> {
+) -> Result<Bound<'a, B>> {
     let view = view.ok_or_else(|| names::missing(graph, port, role))?;
     let layout = check_layout(graph, port, &view, role)?;
     Ok(Bound::new(view.bytes, layout))
 }
 
 /// An image whose layout is known to lie within its bytes.
-pub struct Bound<B> {
-    bytes: B,
+pub struct Bound<'a, B> {
+    bytes: Memory<'a, B>,
     layout: Layout,
     /// For pixels with gaps between them: the packed copy that `layout` describes, and the caller's layout.
     packed: Option<(Vec<u8>, Layout)>,
 }
 
-impl<B: AsRef<[u8]>> Bound<B> {
-    fn new(bytes: B, layout: Layout) -> Self {
-        if !layout.has_gaps() {
+impl<'a, B: AsRef<[u8]>> Bound<'a, B> {
+    fn new(bytes: Memory<'a, B>, layout: Layout) -> Self {
+        if !layout.has_gaps() || bytes.resident.is_some() {
             return Self { bytes, layout, packed: None };
         }
         let (packed, length) = Layout::packed(layout.format, layout.size);
@@ -267,7 +268,12 @@ impl<B: AsRef<[u8]>> Bound<B> {
         self.packed.as_ref().map_or(self.bytes.as_ref(), |packed| &packed.0)
     }
 
-    /// Where the samples are in its bytes. No row has gaps between its pixels.
+    /// The device memory that it lies in, in which case it has no bytes on the host.
+    pub fn resident(&self) -> Option<&'a dyn Resident> {
+        self.bytes.resident
+    }
+
+    /// Where the samples are in its bytes. On the host, no row has gaps between its pixels.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -276,8 +282,8 @@ impl<B: AsRef<[u8]>> Bound<B> {
 /// Everything that a run needs, checked. Backends rely on these checks for memory safety.
 pub struct Bindings<'a> {
     interface: &'a Interface,
-    inputs: Vec<Bound<&'a [u8]>>,
-    outputs: Vec<Bound<&'a mut [u8]>>,
+    inputs: Vec<Bound<'a, &'a [u8]>>,
+    outputs: Vec<Bound<'a, &'a mut [u8]>>,
     uniforms: Vec<Values>,
     sizes: Sizes,
     in_place: Option<InPlace>,
@@ -291,12 +297,12 @@ impl<'a> Bindings<'a> {
     }
 
     /// The image of each input port. None is empty, unless the outputs are.
-    pub fn inputs(&self) -> &[Bound<&'a [u8]>] {
+    pub fn inputs(&self) -> &[Bound<'a, &'a [u8]>] {
         &self.inputs
     }
 
     /// The image of each output port.
-    pub fn outputs(&self) -> &[Bound<&'a mut [u8]>] {
+    pub fn outputs(&self) -> &[Bound<'a, &'a mut [u8]>] {
         &self.outputs
     }
 
@@ -316,7 +322,21 @@ impl<'a> Bindings<'a> {
     /// The bytes of one output's image.
     pub fn output_bytes(&mut self, port: usize) -> &mut [u8] {
         let Bound { bytes, packed, .. } = &mut self.outputs[port];
-        packed.as_mut().map_or(bytes, |packed| &mut packed.0)
+        packed.as_mut().map_or(bytes.host, |packed| &mut packed.0)
+    }
+
+    /// Fails if an image is on a GPU, where `reader` cannot reach it.
+    pub fn check_on_host(&self, reader: &str) -> Result<()> {
+        let graph = self.interface.graph();
+        let inputs = self.inputs.iter().map(Bound::resident).zip(&graph.inputs);
+        let outputs = self.outputs.iter().map(Bound::resident).zip(&graph.outputs);
+        match inputs.chain(outputs).find(|(resident, _)| resident.is_some()) {
+            Some((_, port)) => Err(Error::Binding(format!(
+                "`{}` is on a GPU, where {reader} cannot reach it; bind an image on the host",
+                names::shortest(graph, port)
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The values of each uniform port.
@@ -351,7 +371,7 @@ impl Drop for Bindings<'_> {
     fn drop(&mut self) {
         for Bound { bytes, layout, packed } in &mut self.outputs {
             if let Some((copy, spread)) = packed {
-                layout.copy(copy, spread, bytes);
+                layout.copy(copy, spread, bytes.host);
             }
         }
     }

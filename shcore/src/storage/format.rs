@@ -38,6 +38,12 @@ impl Format {
         if self.bfloat { Scalar::F32 } else { self.sample }
     }
 
+    /// The bytes that a pixel takes in each plane, and the number of planes.
+    pub fn pixel_bytes_and_planes(self) -> (usize, usize) {
+        let planes = if self.planar { self.channels } else { 1 };
+        (self.sample.bytes() * self.channels / planes, planes)
+    }
+
     /// Why a program cannot read or write this storage as `ty`, if it cannot.
     pub(crate) fn mismatch(self, ty: Type, reading: bool) -> Option<String> {
         let (name, sample, scalar) = (self.sample_name(), self.value_type(), ty.scalar);

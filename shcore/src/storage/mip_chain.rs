@@ -56,7 +56,7 @@ impl MipChain {
             if (Format { planar: false, ..layout.format }) != level.format {
                 return fail(format!("level {number} has other samples or channels than level 0"));
             }
-            layout.copy(image.bytes, level, &mut chain.bytes);
+            layout.copy(image.on_host()?, level, &mut chain.bytes);
         }
         Ok(chain)
     }
@@ -78,7 +78,7 @@ impl MipChain {
         let Layout { format, size: [width, height], .. } = self.levels[0];
         let mut image =
             Image::describe(&self.bytes[..], format, [2 * width, height], format.channels);
-        image.is_mip_chain = true;
+        image.description.is_mip_chain = true;
         image
     }
 
@@ -100,7 +100,7 @@ impl MipChain {
         };
         let levels = (0..=width.max(height).ilog2()).map(level).collect();
         let mut chain = Self { bytes: vec![0; bytes], levels };
-        source.copy(image.bytes, &chain.levels[0], &mut chain.bytes);
+        source.copy(image.on_host()?, &chain.levels[0], &mut chain.bytes);
         Ok(chain)
     }
 }

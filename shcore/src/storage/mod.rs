@@ -2,12 +2,14 @@
 
 mod bfloat;
 mod format;
+mod memory;
 mod mip_chain;
 mod sample;
 mod view;
 
 pub use format::Format;
+pub use memory::{Memory, Resident};
 pub use mip_chain::MipChain;
 pub(crate) use mip_chain::mip_level;
 pub use sample::Sample;
-pub use view::{Image, ImageMut, Layout, MAX_SIDE, View};
+pub use view::{Description, Image, ImageMut, Layout, MAX_SIDE, View};

@@ -1,6 +1,6 @@
 //! Borrowed pixels and the description of how they lie in memory.
 
-use super::{Format, Sample};
+use super::{Format, Memory, Sample};
 use crate::error::{Error, Result};
 use crate::scalar::{Constant, Scalar};
 
@@ -14,6 +14,12 @@ pub const MAX_SIDE: usize = 1 << 28;
 #[must_use]
 pub struct View<B> {
     pub(crate) bytes: B,
+    pub(crate) description: Description,
+}
+
+/// All that a [`View`] says of its bytes.
+#[derive(Clone, Copy)]
+pub struct Description {
     format: Format,
     size: [usize; 2],
     stride: Option<usize>,
@@ -29,10 +35,10 @@ pub struct View<B> {
 }
 
 /// Pixels that a kernel reads.
-pub type Image<'a> = View<&'a [u8]>;
+pub type Image<'a> = View<Memory<'a, &'a [u8]>>;
 
 /// Pixels that a kernel writes.
-pub type ImageMut<'a> = View<&'a mut [u8]>;
+pub type ImageMut<'a> = View<Memory<'a, &'a mut [u8]>>;
 
 impl<'a> Image<'a> {
     /// Rows of interleaved pixels, one right after another.
@@ -82,39 +88,112 @@ impl<'a> ImageMut<'a> {
 
     /// The same pixels, borrowed for a shorter time.
     pub fn reborrow(&mut self) -> ImageMut<'_> {
-        let Self {
-            format,
-            size,
-            stride,
-            plane_stride,
-            pixel_stride,
-            is_mip_chain,
-            refusal,
-            channel,
-            window,
-            ..
-        } = *self;
-        View {
-            bytes: self.bytes,
-            format,
-            size,
-            stride,
-            plane_stride,
-            pixel_stride,
-            is_mip_chain,
-            refusal,
-            channel,
-            window,
+        self.description.of(Memory { host: &mut *self.bytes.host, resident: self.bytes.resident })
+    }
+}
+
+impl<'a, B: AsRef<[u8]>> View<Memory<'a, B>> {
+    pub(super) fn describe(bytes: B, samples: Format, size: [usize; 2], channels: usize) -> Self {
+        Description::new(samples, size, channels).of(Memory::host(bytes))
+    }
+
+    /// Stands for pixels that cannot be viewed. A run that it is bound to fails with `problem`.
+    pub fn refused(problem: &'static str) -> Self
+    where
+        B: Default,
+    {
+        let description = Description::new(u8::FORMAT, [0; 2], 1);
+        Description { refusal: Some(problem), ..description }.of(Memory::default())
+    }
+
+    /// Checks the description against the memory.
+    pub fn layout(&self) -> Result<Layout> {
+        self.description.layout(self.bytes.bytes())
+    }
+
+    /// Its bytes, for what only the host can do.
+    pub(super) fn on_host(&self) -> Result<&[u8]> {
+        match self.bytes.resident {
+            Some(_) => Err(Error::Image("the image is on a GPU; `download` it first".into())),
+            None => Ok(self.bytes.as_ref()),
         }
     }
 }
 
-impl<B: AsRef<[u8]>> View<B> {
-    pub(super) fn describe(bytes: B, samples: Format, size: [usize; 2], channels: usize) -> Self {
-        let format = Format { channels, planar: false, ..samples };
+impl<B> View<B> {
+    #[doc(hidden)]
+    pub fn into_parts(self) -> (B, Description) {
+        (self.bytes, self.description)
+    }
+
+    /// Rows start this many samples apart. What lies between them is never touched.
+    pub fn stride(mut self, samples: usize) -> Self {
+        self.description.stride = Some(samples);
+        self
+    }
+
+    /// Pixels start this many samples apart. What lies between them is never touched.
+    ///
+    /// Where that leaves gaps, a run works on a packed copy.
+    pub fn pixel_stride(mut self, samples: usize) -> Self {
+        self.description.pixel_stride = Some(samples);
+        self
+    }
+
+    /// Each channel is a whole plane, and each plane follows the rows of the one before.
+    pub fn planar(mut self) -> Self {
+        self.description.format.planar = true;
+        self
+    }
+
+    /// Each channel is a whole plane, and planes start this many samples apart.
+    pub fn plane_stride(mut self, samples: usize) -> Self {
+        self.description.plane_stride = Some(samples);
+        self.planar()
+    }
+
+    /// `u16` samples use only their low 9 to 16 bits.
+    pub fn bits(mut self, bits: u32) -> Self {
+        self.description.format.bits = bits;
+        self
+    }
+
+    /// Integer samples are not scaled to and from the range 0 to 1.
+    pub fn raw(mut self) -> Self {
+        self.description.format.raw = true;
+        self
+    }
+
+    /// Only this rectangle, as an image of its own.
+    pub fn crop(mut self, x: usize, y: usize, width: usize, height: usize) -> Self {
+        self.description.is_mip_chain = false;
+        self.description.window =
+            self.description.window.and_then(|[left, top, old_width, old_height]| {
+                let fits = x <= old_width
+                    && width <= old_width - x
+                    && y <= old_height
+                    && height <= old_height - y;
+                if fits {
+                    Ok([left + x, top + y, width, height])
+                } else {
+                    Err([x, y, width, height])
+                }
+            });
+        self
+    }
+
+    /// Only this one of the channels that it was made with, as an image of its own.
+    pub fn channel(mut self, index: usize) -> Self {
+        self.description.channel = Some(index);
+        self
+    }
+}
+
+impl Description {
+    /// Rows of interleaved pixels, one right after another.
+    pub fn new(samples: Format, size: [usize; 2], channels: usize) -> Self {
         Self {
-            bytes,
-            format,
+            format: Format { channels, planar: false, ..samples },
             size,
             stride: None,
             plane_stride: None,
@@ -126,70 +205,30 @@ impl<B: AsRef<[u8]>> View<B> {
         }
     }
 
-    /// Stands for pixels that cannot be viewed. A run that it is bound to fails with `problem`.
-    pub fn refused(problem: &'static str) -> Self
-    where
-        B: Default,
-    {
-        Self { refusal: Some(problem), ..Self::describe(B::default(), u8::FORMAT, [0; 2], 1) }
+    /// The view of `bytes` that it describes.
+    pub fn of<B>(self, bytes: B) -> View<B> {
+        View { bytes, description: self }
     }
 
-    /// Rows start this many samples apart. What lies between them is never touched.
-    pub fn stride(self, samples: usize) -> Self {
-        Self { stride: Some(samples), ..self }
-    }
-
-    /// Pixels start this many samples apart. What lies between them is never touched.
+    /// Describes a new image for the pixels in view, and gives its size in bytes.
     ///
-    /// Where that leaves gaps, a run works on a packed copy.
-    pub fn pixel_stride(self, samples: usize) -> Self {
-        Self { pixel_stride: Some(samples), ..self }
+    /// `stride` gives the bytes from one row to the next, for rows of so many bytes.
+    pub fn restrided(self, stride: impl Fn(usize) -> usize) -> Result<(Self, usize)> {
+        let Layout { format, size, .. } = self.layout(usize::MAX)?;
+        let (pixel, planes) = format.pixel_bytes_and_planes();
+        let stride = stride(size[0] * pixel);
+        let description = Self {
+            format,
+            stride: Some(stride / format.sample.bytes()),
+            is_mip_chain: self.is_mip_chain,
+            ..Self::new(format, size, format.channels)
+        };
+        Ok((description, stride.saturating_mul(size[1] * planes)))
     }
 
-    /// Each channel is a whole plane, and each plane follows the rows of the one before.
-    pub fn planar(mut self) -> Self {
-        self.format.planar = true;
-        self
-    }
-
-    /// Each channel is a whole plane, and planes start this many samples apart.
-    pub fn plane_stride(self, samples: usize) -> Self {
-        Self { plane_stride: Some(samples), ..self.planar() }
-    }
-
-    /// `u16` samples use only their low 9 to 16 bits.
-    pub fn bits(mut self, bits: u32) -> Self {
-        self.format.bits = bits;
-        self
-    }
-
-    /// Integer samples are not scaled to and from the range 0 to 1.
-    pub fn raw(mut self) -> Self {
-        self.format.raw = true;
-        self
-    }
-
-    /// Only this rectangle, as an image of its own.
-    pub fn crop(mut self, x: usize, y: usize, width: usize, height: usize) -> Self {
-        self.is_mip_chain = false;
-        self.window = self.window.and_then(|[left, top, old_width, old_height]| {
-            let fits = x <= old_width
-                && width <= old_width - x
-                && y <= old_height
-                && height <= old_height - y;
-            if fits { Ok([left + x, top + y, width, height]) } else { Err([x, y, width, height]) }
-        });
-        self
-    }
-
-    /// Only this one of the channels that it was made with, as an image of its own.
-    pub fn channel(self, index: usize) -> Self {
-        Self { channel: Some(index), ..self }
-    }
-
-    /// Checks the description against the memory.
-    pub fn layout(&self) -> Result<Layout> {
-        let whole = self.check().map_err(Error::Image)?;
+    /// Checks it against memory of `bytes`.
+    fn layout(&self, bytes: usize) -> Result<Layout> {
+        let whole = self.check(bytes).map_err(Error::Image)?;
         let Some(index) = self.channel else { return Ok(whole) };
         if index >= whole.format.channels {
             return Err(Error::Image(format!("the image has no channel {index}")));
@@ -202,7 +241,7 @@ impl<B: AsRef<[u8]>> View<B> {
         })
     }
 
-    fn check(&self) -> Result<Layout, String> {
+    fn check(&self, bytes: usize) -> Result<Layout, String> {
         self.refusal.map_or(Ok(()), Err)?;
         let Format { sample, bfloat, bits, channels, planar, .. } = self.format;
         let [width, height] = self.size;
@@ -246,7 +285,7 @@ impl<B: AsRef<[u8]>> View<B> {
         } else {
             plane_stride.saturating_mul(planes as u128 - 1).saturating_add(plane)
         };
-        let present = self.bytes.as_ref().len() / sample.bytes();
+        let present = bytes / sample.bytes();
         if needed > present as u128 {
             return Err(format!(
                 "the slice has {present} samples, but {width}x{height} pixels of {channels} at a stride of {stride} need {needed}"
@@ -319,9 +358,8 @@ impl Layout {
     }
 
     /// Whether something lies between the pixels of a row.
-    pub(crate) fn has_gaps(&self) -> bool {
-        let Format { sample, channels, planar, .. } = self.format;
-        self.pixel_stride != sample.bytes() * if planar { 1 } else { channels }
+    pub fn has_gaps(&self) -> bool {
+        self.pixel_stride != self.format.pixel_bytes_and_planes().0
     }
 
     /// Interleaved pixels with nothing between them, and the bytes that they take.

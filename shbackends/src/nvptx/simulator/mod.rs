@@ -1,28 +1,46 @@
 //! Runs GPU kernels on the host, with the thread registers passed in.
 //!
 //! The IR is the GPU's own from the first line of the kernel on, so its indexing, edges and tails
-//! are tested without a GPU. Fresh memory holds a pattern, and a write past its ends is caught.
+//! are tested without a GPU. No work is done until it is waited for, so a missing wait shows.
 
 mod intrinsics;
+mod memory;
 mod port;
+mod streams;
 mod threads;
 
-use std::ptr::{copy_nonoverlapping, with_exposed_provenance_mut};
+use std::sync::{Arc, Mutex};
 
 use shcore::Result;
 use shcore::plan::Target;
 
 use super::Architecture;
-use super::driver::{Allocation, Direction, Driver, Module};
+use super::driver::{Allocation, Driver, Module, Stream, StreamHandle};
 use crate::cpu::Cpu;
-use crate::failure;
 use crate::machine::Optimized;
-use crate::slots::Rows;
+use crate::{failure, lock};
 
+use streams::{Deferred, SimulatedStream, State};
+
+/// What memory holds before it is written.
 const PATTERN: u8 = 0xa5;
-const MARGIN: usize = 256;
 
-pub struct Simulator(pub Architecture);
+pub struct Simulator {
+    state: Arc<Mutex<State>>,
+    memory: usize,
+    architecture: Architecture,
+}
+
+impl Simulator {
+    pub fn new(architecture: Architecture, memory: usize) -> Self {
+        Self { state: Arc::default(), memory, architecture }
+    }
+
+    fn allocate_within(&self, bytes: usize, limit: Option<usize>) -> Option<Box<dyn Allocation>> {
+        let address = lock(&self.state).heap.allocate(bytes, limit)?;
+        Some(Box::new(Memory { state: self.state.clone(), address }))
+    }
+}
 
 impl Driver for Simulator {
     fn name(&self) -> String {
@@ -30,73 +48,51 @@ impl Driver for Simulator {
     }
 
     fn architecture(&self) -> Architecture {
-        self.0
+        self.architecture
     }
 
     fn target(&self) -> Target {
-        Target { features: Cpu::host().target().features, ..self.0.target() }
+        Target { features: Cpu::host().target().features, ..self.architecture.target() }
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {
-        Ok(Box::new(threads::Loaded::new(module, count)?))
+        let module = Arc::new(threads::Loaded::new(module, count)?);
+        Ok(Box::new(Deferred { state: self.state.clone(), module }))
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
-        let mut memory = Vec::new();
-        memory
-            .try_reserve_exact(bytes.saturating_add(3 * MARGIN))
-            .map_err(|cause| failure("out of memory", cause))?;
-        memory.resize(bytes + 3 * MARGIN, PATTERN);
-        let address = memory.as_mut_ptr().expose_provenance();
-        let start = (address + MARGIN).next_multiple_of(MARGIN) - address;
-        Ok(Box::new(Guarded { memory, used: start..start + bytes }))
+    fn memory(&self) -> usize {
+        self.memory
     }
 
-    unsafe fn copy(
-        &self,
-        host: Rows,
-        device: Rows,
-        row_bytes: usize,
-        direction: Direction,
-    ) -> Result<()> {
-        let row = |rows: Rows, y: usize| {
-            with_exposed_provenance_mut::<u8>(rows.address as usize + y * rows.stride)
-        };
-        let (from, to) =
-            if direction == Direction::ToDevice { (host, device) } else { (device, host) };
-        for y in 0..host.size[1] {
-            // SAFETY: the caller vouches for the rows, and the device's are `stride` long.
-            let padding = unsafe {
-                copy_nonoverlapping(row(from, y), row(to, y), row_bytes);
-                std::slice::from_raw_parts(row(device, y).add(row_bytes), device.stride - row_bytes)
-            };
-            assert!(
-                padding.iter().all(|&byte| byte == PATTERN),
-                "a kernel wrote past the end of a row"
-            );
-        }
-        Ok(())
+    fn allocate(&self, bytes: usize) -> Result<Option<Box<dyn Allocation>>> {
+        Ok(self.allocate_within(bytes, Some(self.memory)))
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
+        self.allocate_within(bytes, None).ok_or_else(|| failure("out of memory", "on the host"))
+    }
+
+    fn stream(&self, borrowed: Option<StreamHandle>) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(SimulatedStream::new(self.state.clone(), borrowed)))
     }
 }
 
-struct Guarded {
-    memory: Vec<u8>,
-    used: std::ops::Range<usize>,
+struct Memory {
+    state: Arc<Mutex<State>>,
+    address: u64,
 }
 
-impl Allocation for Guarded {
+impl Allocation for Memory {
     fn address(&self) -> u64 {
-        (self.memory.as_ptr().addr() + self.used.start) as u64
+        self.address
     }
 }
 
-impl Drop for Guarded {
+impl Drop for Memory {
     fn drop(&mut self) {
-        let mut margins =
-            self.memory[..self.used.start].iter().chain(&self.memory[self.used.end..]);
-        assert!(
-            margins.all(|&byte| byte == PATTERN) || std::thread::panicking(),
-            "a kernel wrote outside its buffer"
-        );
+        let mut state = lock(&self.state);
+        state.finish_all();
+        let intact = state.heap.free(self.address);
+        assert!(intact || std::thread::panicking(), "a kernel wrote outside its buffer");
     }
 }

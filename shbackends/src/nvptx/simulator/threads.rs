@@ -16,7 +16,7 @@ use super::port::to_host;
 use crate::failure;
 use crate::jit::Library;
 use crate::machine::{Machine, Optimized};
-use crate::nvptx::driver::Module;
+use crate::nvptx::driver::{Module, StreamHandle};
 use crate::nvptx::launch::Grid;
 
 const STACK_BYTES: usize = 1 << 20;
@@ -52,7 +52,13 @@ impl Loaded {
 }
 
 impl Module for Loaded {
-    unsafe fn launch(&self, kernel: usize, grid: Grid, parameters: &[u64]) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        _: StreamHandle,
+        kernel: usize,
+        grid: Grid,
+        parameters: &[u64],
+    ) -> Result<()> {
         let ([columns, rows, layers], [across, down]) = (grid.blocks, grid.threads);
         if columns > i32::MAX as u32 || rows.max(layers) > 65_535 || across * down > 1024 {
             return Err(failure("the launch is beyond CUDA's limits", format!("{grid:?}")));

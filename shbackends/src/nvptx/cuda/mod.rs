@@ -1,5 +1,7 @@
 //! The CUDA driver. Its context belongs to a thread, so every entry binds it first.
 
+mod stream;
+
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null_mut, with_exposed_provenance_mut, without_provenance_mut};
 use std::sync::Arc;
@@ -7,18 +9,18 @@ use std::sync::Arc;
 use cudarc::driver::{CudaContext, DriverError, result, sys};
 use shcore::{Error, Result};
 
-use super::driver::{Allocation, Direction, Driver, Module};
+use super::driver::{Allocation, Driver, Module, Stream, StreamHandle};
 use super::launch::Grid;
 use super::version::cuda_version;
 use super::{Architecture, ptx};
 use crate::failure;
 use crate::machine::Optimized;
-use crate::slots::Rows;
 
 pub struct Cuda {
     context: Arc<CudaContext>,
     architecture: Architecture,
     driver_version: i32,
+    memory: usize,
 }
 
 fn cuda(what: &'static str) -> impl Fn(DriverError) -> Error {
@@ -54,6 +56,7 @@ impl Cuda {
         let context = CudaContext::new(ordinal).map_err(cuda("cannot open the GPU"))?;
         let capability = context.compute_capability().map_err(cuda("cannot query the GPU"))?;
         Ok(Self {
+            memory: context.total_mem().map_err(cuda("cannot query the GPU"))?,
             context,
             architecture: Architecture::choose(capability, driver_version)?,
             driver_version,
@@ -112,69 +115,38 @@ impl Driver for Cuda {
         Ok(Box::new(loaded))
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
-        bind(&self.context)?;
-        // SAFETY: the memory is read only after a copy or a kernel has written it.
-        let address =
-            unsafe { result::malloc_sync(bytes) }.map_err(cuda("cannot allocate GPU memory"))?;
-        Ok(Box::new(Memory { context: self.context.clone(), address }))
+    fn memory(&self) -> usize {
+        self.memory
     }
 
-    unsafe fn copy(
-        &self,
-        host: Rows,
-        device: Rows,
-        row_bytes: usize,
-        direction: Direction,
-    ) -> Result<()> {
+    fn allocate(&self, bytes: usize) -> Result<Option<Box<dyn Allocation>>> {
         bind(&self.context)?;
-        // A pitch is limited to 2^31 - 1 bytes, so rows that are further apart go one at a time.
-        let height = host.size[1];
-        let together = if host.stride.max(device.stride) > i32::MAX as usize { 1 } else { height };
-        for y in (0..height).step_by(together) {
-            let side = |kind, rows: Rows| {
-                (
-                    kind,
-                    rows.address + (y * rows.stride) as u64,
-                    if together == 1 { row_bytes } else { rows.stride },
-                )
-            };
-            let (host, device) = (
-                side(sys::CUmemorytype::CU_MEMORYTYPE_HOST, host),
-                side(sys::CUmemorytype::CU_MEMORYTYPE_DEVICE, device),
-            );
-            let (from, to) =
-                if direction == Direction::ToDevice { (host, device) } else { (device, host) };
-            let copy = sys::CUDA_MEMCPY2D {
-                srcXInBytes: 0,
-                srcY: 0,
-                srcMemoryType: from.0,
-                srcHost: with_exposed_provenance_mut(from.1 as usize),
-                srcDevice: from.1,
-                srcArray: null_mut(),
-                srcPitch: from.2,
-                dstXInBytes: 0,
-                dstY: 0,
-                dstMemoryType: to.0,
-                dstHost: with_exposed_provenance_mut(to.1 as usize),
-                dstDevice: to.1,
-                dstArray: null_mut(),
-                dstPitch: to.2,
-                WidthInBytes: row_bytes,
-                Height: together,
-            };
-            // SAFETY: the caller vouches for the rows. Of each side's addresses, its type selects one.
-            unsafe { sys::cuMemcpy2DUnaligned_v2(&copy) }
-                .result()
-                .map_err(cuda("the GPU failed"))?;
-        }
-        Ok(())
+        // SAFETY: the memory is read only after a copy or a kernel has written it.
+        let address = match unsafe { result::malloc_sync(bytes) } {
+            Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => return Ok(None),
+            other => other.map_err(cuda("cannot allocate GPU memory"))?,
+        };
+        Ok(Some(Box::new(Memory { context: self.context.clone(), address, pinned: false })))
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
+        bind(&self.context)?;
+        // SAFETY: the memory is read only after it has been written.
+        let start = unsafe { result::malloc_host(bytes, 0) }
+            .map_err(cuda("cannot pin host memory for the GPU"))?;
+        let address = start.expose_provenance() as u64;
+        Ok(Box::new(Memory { context: self.context.clone(), address, pinned: true }))
+    }
+
+    fn stream(&self, borrowed: Option<StreamHandle>) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(stream::CudaStream::new(self.context.clone(), borrowed)?))
     }
 }
 
 struct Memory {
     context: Arc<CudaContext>,
-    address: sys::CUdeviceptr,
+    address: u64,
+    pinned: bool,
 }
 
 impl Allocation for Memory {
@@ -185,8 +157,13 @@ impl Allocation for Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        // SAFETY: it is freed once, after the kernels that may use it have ended.
-        _ = self.context.synchronize().map(|()| unsafe { result::free_sync(self.address) });
+        // SAFETY: it is freed once, as it was allocated, after the work that may use it has ended.
+        _ = self.context.synchronize().map(|()| unsafe {
+            match self.pinned {
+                true => result::free_host(with_exposed_provenance_mut(self.address as usize)),
+                false => result::free_sync(self.address),
+            }
+        });
     }
 }
 
@@ -202,7 +179,13 @@ unsafe impl Send for Loaded {}
 unsafe impl Sync for Loaded {}
 
 impl Module for Loaded {
-    unsafe fn launch(&self, kernel: usize, grid: Grid, parameters: &[u64]) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        stream: StreamHandle,
+        kernel: usize,
+        grid: Grid,
+        parameters: &[u64],
+    ) -> Result<()> {
         bind(&self.context)?;
         let mut pointers: Vec<*mut c_void> = parameters
             .iter()
@@ -216,7 +199,7 @@ impl Module for Loaded {
                 blocks,
                 threads,
                 0,
-                null_mut(),
+                with_exposed_provenance_mut(stream),
                 &mut pointers,
             )
         }
@@ -226,7 +209,7 @@ impl Module for Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        // SAFETY: every run has waited for its kernels, and the module is unloaded once.
-        _ = bind(&self.context).map(|()| unsafe { result::module::unload(self.handle) });
+        // SAFETY: it is unloaded once, after its kernels have ended.
+        _ = self.context.synchronize().map(|()| unsafe { result::module::unload(self.handle) });
     }
 }
