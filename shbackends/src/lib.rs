@@ -75,7 +75,16 @@ impl Signature {
     }
 
     fn lower(&self, target: Target, tuning: Tuning) -> Result<Pipeline> {
-        shcore::plan::lower(&self.program, &self.formats, target, tuning, &mut Trace::default())
+        self.lower_traced(target, tuning, &mut Trace::default())
+    }
+
+    /// Every pipeline that a backend emits is made here, so none escapes the check.
+    fn lower_traced(&self, target: Target, tuning: Tuning, trace: &mut Trace) -> Result<Pipeline> {
+        let pipeline = shcore::plan::lower(&self.program, &self.formats, target, tuning, trace)?;
+        for pass in &pipeline.passes {
+            emit::check_operations(pass.function(), target.features)?;
+        }
+        Ok(pipeline)
     }
 
     /// The text of `form`. `generate` gives that of the forms that need a backend.
@@ -87,8 +96,7 @@ impl Signature {
         generate: impl FnOnce(&Pipeline) -> Result<String>,
     ) -> Result<String> {
         let mut trace = if form == Form::Steps { Trace::kept() } else { Trace::default() };
-        let pipeline =
-            shcore::plan::lower(&self.program, &self.formats, target, tuning, &mut trace)?;
+        let pipeline = self.lower_traced(target, tuning, &mut trace)?;
         match form {
             Form::Steps => Ok(trace.to_string()),
             Form::Plan => Ok(pipeline.to_string()),

@@ -101,7 +101,7 @@ macro_rules! operations {
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 // An f64 is wide enough that rounding twice cannot change an f32 or f16 sum, product,
-// quotient or root.
+// quotient or root, nor an f16 fused multiply-add.
 operations! {
     /// `a + b`, wrapping.
     Add "add" Number 2 { |a, b; t| a + b, a + b }
@@ -125,7 +125,7 @@ operations! {
     Lesser "lesser" Float 2 { |a, b; t| float if a < b { a } else { b } }
     /// `if a > b { a } else { b }`, which is one instruction on x86.
     Greater "greater" Float 2 { |a, b; t| float if a > b { a } else { b } }
-    /// `a * b + c`, rounded once. An `f16` result is rounded to `f64` first.
+    /// `a * b + c`, rounded once.
     Fma "fma" Float 3 { |a, b, c; t| float fused(a, b, c, t) }
     /// The square root.
     Sqrt "sqrt" Float 1 { |a; t| float a.sqrt() }
@@ -229,6 +229,22 @@ operations! {
     Acosh "acosh" Float 1 Library
     /// The inverse hyperbolic tangent.
     Atanh "atanh" Float 1 Library
+
+    // Under `Math::Fast`, each of these is an approximate instruction if the target has one.
+    /// An estimate of `a / b`.
+    EstimateDiv "estimate_div" Float 2 Library
+    /// An estimate of the square root.
+    EstimateSqrt "estimate_sqrt" Float 1 Library
+    /// An estimate of 1 over the square root.
+    EstimateRsqrt "estimate_rsqrt" Float 1 Library
+    /// An estimate of `2^a`.
+    EstimateExp2 "estimate_exp2" Float 1 Library
+    /// An estimate of the logarithm to base 2.
+    EstimateLog2 "estimate_log2" Float 1 Library
+    /// An estimate of the sine of an angle within a turn of zero.
+    EstimateSin "estimate_sin" Float 1 Library
+    /// An estimate of the cosine of an angle within a turn of zero.
+    EstimateCos "estimate_cos" Float 1 Library
 }
 
 fn fused(a: f64, b: f64, c: f64, ty: Scalar) -> f64 {
@@ -274,6 +290,11 @@ impl Op {
     /// Whether the [`library`] defines it.
     pub fn is_library(self) -> bool {
         matches!(self.meaning(), Meaning::Library)
+    }
+
+    /// Whether a target may compute it by an approximate instruction.
+    pub fn is_estimate(self) -> bool {
+        (Self::EstimateDiv..=Self::EstimateCos).contains(&self)
     }
 
     /// Applies the operation to operands that [`result`](Self::result) accepts.

@@ -116,6 +116,15 @@ impl Function {
         pairs: &[[Constant; 2]],
         run: impl Fn(&Picture<u32>, Picture<u32>) -> Picture<u32>,
     ) -> (f64, [Constant; 2]) {
+        self.worst_by(pairs, run, |actual, truth| ulps(actual, truth, pairs[0][0].ty()))
+    }
+
+    fn worst_by(
+        &self,
+        pairs: &[[Constant; 2]],
+        run: impl Fn(&Picture<u32>, Picture<u32>) -> Picture<u32>,
+        error: impl Fn(f64, f64) -> f64,
+    ) -> (f64, [Constant; 2]) {
         let ty = pairs[0][0].ty();
         let words =
             pairs.as_flattened().iter().flat_map(|x| [0, 32].map(|by| (x.bits() >> by) as u32));
@@ -123,16 +132,20 @@ impl Function {
         let output = run(&input, Picture::from_fn(pairs.len(), 1, 2, |_, _, _| 0));
         let errors = pairs.iter().zip(output.samples.chunks(2)).map(|(&[x, y], words)| {
             let actual = Constant::from_bits(ty, u64::from(words[0]) | u64::from(words[1]) << 32);
-            (ulps(actual.as_float(), (self.truth)(quiet(x), quiet(y)), ty), [x, y])
+            (error(actual.as_float(), (self.truth)(quiet(x), quiet(y))), [x, y])
         });
         errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
     }
 
     fn worst_on(&self, kernel: &Kernel, pairs: &[[Constant; 2]]) -> (f64, [Constant; 2]) {
-        self.worst(pairs, |input, mut output| {
-            kernel.bind("words", input).run(&mut output).unwrap();
-            output
-        })
+        self.worst(pairs, run_on(kernel))
+    }
+}
+
+fn run_on(kernel: &Kernel) -> impl Fn(&Picture<u32>, Picture<u32>) -> Picture<u32> {
+    |input, mut output| {
+        kernel.bind("words", input).run(&mut output).unwrap();
+        output
     }
 }
 
@@ -177,6 +190,35 @@ fn fast_functions_keep_their_bound() {
         let kernel = Device::cpu().load(&function.program(Scalar::F32).math(Math::Fast)).unwrap();
         let (error, at) = function.worst_on(&kernel, &pairs);
         assert!(error <= FAST_ULPS, "{} is {error} ULP off at {at:?}", function.op);
+    }
+}
+
+#[test]
+fn fast_functions_keep_their_bound_on_a_gpu() {
+    for function in functions() {
+        let mut random = Random(2);
+        let mut pairs: Vec<_> =
+            (0..20_000).map(|_| function.usual_pair(Scalar::F32, &mut random)).collect();
+        // Around 0 and 1, the instructions' absolute errors are large beside the results.
+        for ([x, _], step) in pairs.iter_mut().zip(0..2000) {
+            let offset = f64::from(random.unit() - 0.5) * 2f64.powi(-step / 100);
+            let near = f64::from(step % 2) + offset;
+            if function.usual.contains(&near) {
+                *x = Constant::float(Scalar::F32, near);
+            }
+        }
+        let program = function.program(Scalar::F32).math(Math::Fast);
+        for device in [Device::simulated_gpu()].into_iter().chain(gpu()) {
+            let kernel = device.load(&program).unwrap();
+            let is_absolute = matches!(function.op, Op::Sin | Op::Cos);
+            let (error, at) = function.worst_by(&pairs, run_on(&kernel), |actual, truth| {
+                match is_absolute && actual.is_finite() {
+                    true => (actual - truth).abs() / 1e-6,
+                    false => ulps(actual, truth, Scalar::F32) / FAST_ULPS,
+                }
+            });
+            assert!(error <= 1.0, "{} is {error} bounds off at {at:?} on {device}", function.op);
+        }
     }
 }
 

@@ -14,6 +14,7 @@ mod elementary;
 mod expr;
 mod filters;
 mod fusion;
+mod gpu_numerics;
 mod gpu_runtime;
 mod harness;
 mod in_place;

@@ -94,7 +94,12 @@ impl Cpu {
             max_tuple: 1,
             by_rows: true,
             shuffles: false,
-            features: Features { fma: has("fma"), rounding: has("sse4.1"), half: has("f16c") },
+            features: Features {
+                fma: has("fma"),
+                rounding: has("sse4.1"),
+                half: has("f16c"),
+                ..Features::NONE
+            },
         }
     }
 

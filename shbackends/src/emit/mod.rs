@@ -5,8 +5,11 @@
 
 mod control;
 mod cooperate;
+mod estimates;
 mod fetch;
+mod halves;
 mod ir;
+mod legal;
 mod operations;
 mod pixels;
 mod scatter;
@@ -26,6 +29,7 @@ use slotmap::SecondaryMap;
 use crate::slots::{Field, Slots};
 pub use cooperate::SHARED;
 pub use ir::{Built, Flavor, Ir};
+pub use legal::check_operations;
 pub use tables::PADDING as TABLE_PADDING;
 
 /// A pass, with the choices that a backend has made for it.

@@ -7,6 +7,7 @@ use shcore::op::Op;
 use shcore::term::{Builder, Raw, Term};
 use shcore::{Constant, Scalar};
 
+use super::estimates;
 use super::ir::{Built, Flavor, Ir, shaped};
 
 impl Builder for Ir<'_> {
@@ -22,6 +23,14 @@ impl Builder for Ir<'_> {
     fn apply(&self, op: Op, operands: &[Raw], result: Scalar) -> u64 {
         let terms: Vec<Term<'_>> = operands.iter().map(|&raw| Term::new(self, raw)).collect();
         let lanes = terms.iter().find_map(|&term| self.lanes(term));
+        if let Some(name) = estimates::intrinsic(op) {
+            return self.estimate(name, &terms, lanes).raw().id;
+        }
+        let paired =
+            lanes.filter(|&lanes| lanes > 2 && lanes % 2 == 0 && terms[0].ty() == Scalar::F16);
+        if let Some(lanes) = paired.filter(|_| op.is_comparison()) {
+            return self.compare_pairs(op, &terms, lanes).raw().id;
+        }
         let term = match op {
             Op::Div | Op::Rem if result.is_int() => self.divide(op, terms[0], terms[1], lanes),
             Op::Shl | Op::Shr => self.direct(
@@ -69,8 +78,9 @@ impl<'c> Ir<'c> {
         lanes: Option<usize>,
     ) -> Term<'a> {
         let ty = operands[operands.len() - 1].ty();
-        let values: Vec<_> =
-            operands.iter().map(|&term| self.value(self.spread(term, lanes))).collect();
+        let in_halves = ty == Scalar::F16 && !matches!(op, Op::Select | Op::Bitcast(_));
+        let value = |term| if in_halves { self.half(term) } else { self.value(term) };
+        let values: Vec<_> = operands.iter().map(|&term| value(self.spread(term, lanes))).collect();
         let (a, b) = (values[0], values[values.len().min(2) - 1]);
         fn by_type<T>(ty: Scalar, float: T, signed: T, unsigned: T) -> T {
             if ty.is_float() {
@@ -145,9 +155,9 @@ impl<'c> Ir<'c> {
             },
             Op::Bitcast(to) => self.builder.build_bit_cast(a, self.ty(to, lanes), "").built(),
             Op::Cast(to) | Op::CastInRange(to) => self.convert(a, ty, to, lanes),
-            _ => unreachable!("the library expands {op} on {ty}"),
+            _ => unreachable!("`check_operations` refuses {op} on {ty}"),
         };
-        self.term(result, value)
+        if result == Scalar::F16 { self.half_bits(value, lanes) } else { self.term(result, value) }
     }
 
     fn compare(
@@ -189,8 +199,7 @@ impl<'c> Ir<'c> {
         let wider = to.bits() > from.bits();
         match (from.is_float(), to.is_float()) {
             _ if from == to => value,
-            _ if from == Scalar::F16 => cast(Code::FPExt, cast(Code::BitCast, value, half), target),
-            _ if to == Scalar::F16 => cast(Code::BitCast, cast(Code::FPTrunc, value, half), target),
+            _ if to == Scalar::F16 => cast(Code::FPTrunc, value, half),
             (true, true) => cast(if wider { Code::FPExt } else { Code::FPTrunc }, value, target),
             (false, true) => {
                 cast(if from.is_signed() { Code::SIToFP } else { Code::UIToFP }, value, target)

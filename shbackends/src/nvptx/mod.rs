@@ -38,9 +38,8 @@ use runtime::Runtime;
 pub use transfer::copy;
 pub use version::Architecture;
 
-/// Vectors are split into scalars at once; only loads and stores stay wide.
-const PASSES: &str =
-    "function(scalarizer,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+/// Vectors are split into 32-bit registers at once; only loads and stores stay wide.
+const PASSES: &str = "function(scalarizer<min-bits=32>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 /// The GPU backend.
 #[derive(Clone)]

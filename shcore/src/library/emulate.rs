@@ -17,13 +17,19 @@ pub struct Features {
     pub rounding: bool,
     /// Conversion between `f16` and `f32`.
     pub half: bool,
+    /// Sums, products and comparisons of `f16`.
+    pub half_arithmetic: bool,
+    /// The [estimates](Op::is_estimate) of `f32`.
+    pub estimates: bool,
 }
 
 impl Features {
     /// A target that has them all.
-    pub const ALL: Self = Self { fma: true, rounding: true, half: true };
+    pub const ALL: Self =
+        Self { fma: true, rounding: true, half: true, half_arithmetic: true, estimates: true };
     /// A target that has none.
-    pub const NONE: Self = Self { fma: false, rounding: false, half: false };
+    pub const NONE: Self =
+        Self { fma: false, rounding: false, half: false, half_arithmetic: false, estimates: false };
 }
 
 /// The stand-in for `op`, unless a target with `features` runs it directly.
@@ -41,7 +47,9 @@ pub fn emulate<'a>(
         Op::Cast(F16) if ty == F32 => (!features.half).then(|| narrow_to_half(a))?,
         Op::Cast(F16) if ty == F64 => narrow_to_odd(a).cast(F16),
         Op::Cast(F16) => a.cast(F32).cast(F16),
-        _ if ty == F16 => in_wider_float(op, operands),
+        _ if ty == F16 && !(features.half_arithmetic && stays_half(op)) => {
+            in_wider_float(op, operands)
+        }
         Op::Cast(to) if ty.is_float() && to.is_int() => saturating_cast(a, to),
         Op::Min if ty.is_float() => b.is_nan().select(a, a.lesser(b)),
         Op::Max if ty.is_float() => b.is_nan().select(a, a.greater(b)),
@@ -53,6 +61,13 @@ pub fn emulate<'a>(
         Op::Fma if !features.fma => fused(a, b, operands[2]),
         _ => return None,
     })
+}
+
+/// Whether `op` is an instruction of a target with `f16` arithmetic, or is made of those.
+fn stays_half(op: Op) -> bool {
+    use Op::*;
+    op.is_comparison()
+        || matches!(op, Add | Sub | Mul | Fma | Neg | Abs | Min | Max | Lesser | Greater)
 }
 
 fn in_wider_float<'a>(op: Op, operands: &[Term<'a>]) -> Term<'a> {

@@ -6,6 +6,7 @@ use std::f64::consts::LOG2_E;
 
 use super::coefficients::{COSH, EXP, EXP_M1, EXP2, SINH, TANH};
 use super::float::*;
+use crate::op::Op;
 use crate::term::{Term, unless};
 
 /// The natural logarithm of 2, and what the `f64` lacks.
@@ -130,6 +131,10 @@ pub fn tanh<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let size = x.lit(20).lesser(x.abs());
     let square = size * size;
     let small = (square * size).mul_add(TANH.at(context, square), size);
-    let large = x.lit(1) - x.lit(2) / (exp_in_range(context, size + size).0 + 1);
+    let grown = match context.estimates {
+        true => Term::apply(Op::Exp, &[size + size]),
+        false => exp_in_range(context, size + size).0,
+    };
+    let large = x.lit(1) - context.quotient(x.lit(2), grown + 1);
     with_sign(size.lt(1).select(small, large), x)
 }

@@ -1,5 +1,6 @@
 //! What the formulas for `f32` and `f64` share: polynomials, exponents and extra precision.
 
+use crate::op::Op;
 use crate::scalar::{Constant, Scalar};
 use crate::term::{Flow, Term};
 
@@ -9,6 +10,20 @@ pub struct Context<'a> {
     pub flow: &'a dyn Flow,
     /// Whether the cheaper `f32` forms are wanted.
     pub fast: bool,
+    /// Whether they may use the target's estimates.
+    pub estimates: bool,
+}
+
+impl<'a> Context<'a> {
+    /// `a / b`, where the fast form can bear an error of 2 ULP.
+    pub fn quotient(self, a: Term<'a>, b: Term<'a>) -> Term<'a> {
+        Term::apply(if self.estimates { Op::EstimateDiv } else { Op::Div }, &[a, b])
+    }
+
+    /// The square root, likewise.
+    pub fn root(self, x: Term<'a>) -> Term<'a> {
+        Term::apply(if self.estimates { Op::EstimateSqrt } else { Op::Sqrt }, &[x])
+    }
 }
 
 /// One function's coefficients at each accuracy.
@@ -54,10 +69,15 @@ pub fn signed_bits(x: Term<'_>) -> Term<'_> {
     x.bitcast(by_type(x, Scalar::I32, Scalar::I64))
 }
 
+/// Adding this rounds to a whole number, whose parity is then the sum's lowest bit.
+pub fn rounder(x: Term<'_>) -> i128 {
+    3 << (fraction_bits(x) - 1)
+}
+
 /// Adding this rounds a small number to a whole one, and leaves that plus the exponent bias in the
 /// low bits of the sum.
 pub fn shifter(x: Term<'_>) -> i128 {
-    (3 << (fraction_bits(x) - 1)) + bias(x)
+    rounder(x) + bias(x)
 }
 
 /// `2^n`, from `n + shifter`, where `n` is the exponent of a normal number.

@@ -54,7 +54,7 @@ pub fn ln_1p<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let sum = x + 1;
     let [f, e] = parts(context, sum);
     // What the sum lost, times the slope. It is NaN only where `e` decides the result.
-    let lost = ((x - (sum - 1)) / sum).greater(-1);
+    let lost = context.quotient(x - (sum - 1), sum).greater(-1);
     let result = e.mul_add(LN_2.0, f + (f * f).mul_add(LN.at(context, f), lost));
     x.equals(0).select(x, result)
 }
@@ -90,16 +90,17 @@ fn ln_1p_or_doubled<'a>(context: Context<'a>, excess: Term<'a>, x: Term<'a>) -> 
 
 pub fn asinh<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let size = x.abs();
-    let excess = size.mul_add(size / (size.mul_add(size, 1).sqrt() + 1), size);
+    let excess =
+        size.mul_add(context.quotient(size, context.root(size.mul_add(size, 1)) + 1), size);
     with_sign(ln_1p_or_doubled(context, excess, size), x)
 }
 
 pub fn acosh<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let above = x.lt(1).select(f64::NAN, x - 1);
-    ln_1p_or_doubled(context, above + above.mul_add(above, above + above).sqrt(), x)
+    ln_1p_or_doubled(context, above + context.root(above.mul_add(above, above + above)), x)
 }
 
 pub fn atanh<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let size = x.abs();
-    with_sign(ln_1p(context, (size + size) / (x.lit(1) - size)) * 0.5, x)
+    with_sign(ln_1p(context, context.quotient(size + size, x.lit(1) - size)) * 0.5, x)
 }

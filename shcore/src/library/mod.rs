@@ -5,6 +5,7 @@
 
 mod coefficients;
 mod emulate;
+mod estimated;
 mod exponential;
 mod float;
 mod logarithm;
@@ -21,12 +22,13 @@ use float::{Context, with_sign};
 pub(crate) use emulate::narrow_to_odd;
 pub use emulate::{Features, emulate};
 
-/// The formula for `op`, if the library defines it.
+/// The formula for `op`, if the library defines it and a target with `features` needs one.
 pub fn expand<'a>(
     flow: &'a dyn Flow,
     op: Op,
     operands: &[Term<'a>],
     math: Math,
+    features: Features,
 ) -> Option<Term<'a>> {
     if !op.is_library() {
         return None;
@@ -34,23 +36,31 @@ pub fn expand<'a>(
     let (a, b) = (operands[0], operands[operands.len() - 1]);
     if a.ty() == Scalar::F16 && op != Op::CopySign {
         let wide: Vec<Term<'a>> = operands.iter().map(|half| half.cast(Scalar::F32)).collect();
-        return Some(expand(flow, op, &wide, math)?.cast(Scalar::F16));
+        return Some(expand(flow, op, &wide, math, features)?.cast(Scalar::F16));
     }
-    let context = Context { flow, fast: matches!(math, Math::Fast) && a.ty() == Scalar::F32 };
+    let fast = matches!(math, Math::Fast) && a.ty() == Scalar::F32;
+    let context = Context { flow, fast, estimates: fast && features.estimates };
+    if let Some(formula) = context.estimates.then(|| estimated::expand(op, a, b)).flatten() {
+        return Some(formula);
+    }
     Some(match op {
+        _ if context.estimates && op.is_estimate() => return None,
+        Op::EstimateDiv => a / b,
+        Op::EstimateSqrt => a.sqrt(),
+        Op::EstimateRsqrt => a.lit(1) / a.sqrt(),
         Op::CopySign => copysign(a, b),
         Op::Exp => exponential::exp(context, a),
-        Op::Exp2 => exponential::exp2(context, a),
+        Op::Exp2 | Op::EstimateExp2 => exponential::exp2(context, a),
         Op::ExpM1 => exponential::exp_m1(context, a),
         Op::Ln => logarithm::ln(context, a),
-        Op::Log2 => logarithm::log2(context, a),
+        Op::Log2 | Op::EstimateLog2 => logarithm::log2(context, a),
         Op::Log10 => logarithm::log10(context, a),
         Op::Ln1p => logarithm::ln_1p(context, a),
         Op::Powf => powers::powf(context, a, b),
         Op::Cbrt => powers::cbrt(a),
         Op::Hypot => powers::hypot(context, a, b),
-        Op::Sin => trigonometry::sin(context, a),
-        Op::Cos => trigonometry::cos(context, a),
+        Op::Sin | Op::EstimateSin => trigonometry::sin(context, a),
+        Op::Cos | Op::EstimateCos => trigonometry::cos(context, a),
         Op::Tan => trigonometry::tan(context, a),
         Op::Asin => trigonometry::asin(context, a),
         Op::Acos => trigonometry::acos(context, a),
@@ -70,7 +80,8 @@ pub fn expand<'a>(
 pub(crate) fn evaluate(op: Op, operands: &[Constant]) -> Constant {
     let operands: Vec<Term<'_>> = operands.iter().map(|&value| Evaluator::term(value)).collect();
     Evaluator::value(
-        expand(&Evaluator, op, &operands, Math::Exact).expect("the table says that it is here"),
+        expand(&Evaluator, op, &operands, Math::Exact, Features::NONE)
+            .expect("the table says that it is here"),
     )
 }
 

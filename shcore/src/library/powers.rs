@@ -73,7 +73,7 @@ pub fn cbrt(x: Term<'_>) -> Term<'_> {
 }
 
 pub fn hypot<'a>(context: Context<'a>, x: Term<'a>, y: Term<'a>) -> Term<'a> {
-    let length = |x: Term<'a>, y: Term<'a>| x.mul_add(x, y * y).sqrt();
+    let length = |x: Term<'a>, y: Term<'a>| context.root(x.mul_add(x, y * y));
     if context.fast {
         return length(x, y);
     }

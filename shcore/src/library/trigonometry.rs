@@ -14,11 +14,6 @@ fn pi_parts(x: Term<'_>) -> [f64; 3] {
     by_type(x, PI_SINGLE.map(f64::from), PI_DOUBLE)
 }
 
-/// Adding this rounds to a whole number, whose parity is then the sum's lowest bit.
-fn rounder(x: Term<'_>) -> i128 {
-    3 << (fraction_bits(x) - 1)
-}
-
 /// Whether three parts of pi are too few to reduce `x`.
 fn is_far(x: Term<'_>) -> Term<'_> {
     x.abs().gt(by_type(x, 1 << 15, 1 << 30))
@@ -95,7 +90,7 @@ pub fn tan<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     if context.fast {
         let rest = n.mul_add(third, n.mul_add(second, n.mul_add(first, x)));
         let tangent = rest + TAN.odd_tail(context, rest);
-        return is_odd(rounded).select(x.lit(-1) / tangent, tangent);
+        return is_odd(rounded).select(context.quotient(x.lit(-1), tangent), tangent);
     }
     let (product, product_low) = exact_product(n, x.lit(second));
     let (sum, sum_low) = exact_sum(n.mul_add(first, x), product);
@@ -121,7 +116,7 @@ fn from_axis<'a>(quarters: Term<'a>, factor: Term<'a>, lead: Term<'a>, tail: Ter
 fn arcsine_parts<'a>(context: Context<'a>, x: Term<'a>) -> [Term<'a>; 3] {
     let steep = x.abs().gt(0.5);
     let square = steep.select(x.abs().mul_add(-0.5, 0.5), x * x);
-    let lead = steep.select(square.sqrt(), x.abs());
+    let lead = steep.select(context.root(square), x.abs());
     [steep, lead, lead * square * ASIN.at(context, square)]
 }
 
@@ -141,7 +136,7 @@ pub fn acos<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
 
 pub fn atan<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let steep = x.abs().gt(1);
-    let slope = steep.select(x.lit(1) / x.abs(), x.abs());
+    let slope = steep.select(context.quotient(x.lit(1), x.abs()), x.abs());
     let tail = ATAN.odd_tail(context, slope);
     with_sign(steep.select(from_axis(x.lit(1), x.lit(-1), slope, tail), slope + tail), x)
 }
@@ -149,7 +144,7 @@ pub fn atan<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
 pub fn atan2<'a>(context: Context<'a>, y: Term<'a>, x: Term<'a>) -> Term<'a> {
     let (rise, run) = (y.abs(), x.abs());
     let (steep, backward) = (rise.gt(run), signed_bits(x).lt(0));
-    let slope = steep.select(run, rise) / steep.select(rise, run);
+    let slope = context.quotient(steep.select(run, rise), steep.select(rise, run));
     // Two zeros or two infinities have no quotient.
     let slope = rise.equals(run).select(run.equals(0).select(0, x.lit(1)), slope);
     let quarters = steep.select(1, backward.select(2, x.lit(0)));

@@ -87,6 +87,9 @@ pub fn lower(
         trace.step("hoist columns and tables", &drafts);
     }
     fixed.make_tables(&mut drafts);
+    if liberties.fast && target.features.estimates {
+        drafts.rewrite(ssa::estimate);
+    }
     drafts.rewrite(expand);
     trace.step("expand the library", &drafts);
     if !tuning.unsimplified {

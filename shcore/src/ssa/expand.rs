@@ -118,7 +118,7 @@ impl Builder for Writer {
         let formula = self.expanding.and_then(|(math, features)| {
             let operands: Vec<Term<'_>> =
                 operands.iter().map(|&raw| Term::new(self, raw)).collect();
-            library::expand(self, op, &operands, math)
+            library::expand(self, op, &operands, math, features)
                 .or_else(|| library::emulate(self, op, &operands, features))
         });
         formula.map_or_else(|| self.push_raw(Node::Op(op), result, operands), Term::raw).id

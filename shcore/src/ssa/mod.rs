@@ -13,6 +13,7 @@
 //! what may be skipped, and which pixels a loop or an effect inside it runs for.
 
 mod build;
+mod estimate;
 mod evaluate;
 mod expand;
 mod order;
@@ -31,6 +32,7 @@ use crate::sampling::Wrap;
 use crate::scalar::{Constant, Scalar};
 
 pub(crate) use build::{Phase, Places, from_stage};
+pub use estimate::estimate;
 pub use evaluate::{Surroundings, evaluate};
 pub use expand::{Writer, expand};
 
@@ -168,6 +170,7 @@ impl Node {
     pub fn cost(self) -> usize {
         match self {
             Self::Op(Op::Div | Op::Rem | Op::Sqrt) => 5,
+            Self::Op(op) if op.is_estimate() => 3,
             Self::Op(op) if op.is_library() => 25,
             Self::Scatter(_) | Self::Claim(_) | Self::Count(_) => 40,
             Self::Fetch(..) | Self::Table(_) | Self::If | Self::Loop => 3,

@@ -32,7 +32,7 @@ pub fn stand_in(name: &str) -> Option<(*const (), bool)> {
     Some(match name {
         "barrier.cta.sync.aligned.all" => (barrier as _, true),
         "shfl.sync.idx.i32" => (shuffle as _, true),
-        _ => return None,
+        _ => (super::estimates::stand_in(name)?, false),
     })
 }
 

@@ -3,6 +3,8 @@
 //! The IR is the GPU's own from the first line of the kernel on, so its indexing, edges and tails
 //! are tested without a GPU. No work is done until it is waited for, so a missing wait shows.
 
+mod estimates;
+mod half_fma;
 mod intrinsics;
 mod memory;
 mod port;
@@ -12,6 +14,7 @@ mod threads;
 use std::sync::{Arc, Mutex};
 
 use shcore::Result;
+use shcore::library::Features;
 use shcore::plan::Target;
 
 use super::Architecture;
@@ -52,7 +55,10 @@ impl Driver for Simulator {
     }
 
     fn target(&self) -> Target {
-        Target { features: Cpu::host().target().features, ..self.architecture.target() }
+        // A host that converts `f16` can also compute in it, and the estimates have stand-ins.
+        let host = Cpu::host().target().features;
+        let features = Features { half_arithmetic: host.half, estimates: true, ..host };
+        Target { features, ..self.architecture.target() }
     }
 
     fn load(&self, module: Optimized<'_, '_>, count: usize) -> Result<Box<dyn Module>> {

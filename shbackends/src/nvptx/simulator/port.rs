@@ -5,6 +5,7 @@ use inkwell::module::{Linkage, Module};
 use inkwell::values::BasicMetadataValueEnum;
 use shcore::Result;
 
+use super::half_fma::replace_half_fma;
 use super::intrinsics::stand_in;
 use crate::emit::{Built, SHARED};
 use crate::failure;
@@ -31,6 +32,7 @@ pub fn to_host(module: &Module<'_>, kernels: usize) -> Result<Ported> {
         intrinsic.replace_all_uses_with(address.const_to_pointer(pointer));
         ported.cooperative |= waits;
     }
+    replace_half_fma(module);
     for global in module.get_globals() {
         if global.as_pointer_value().get_type().get_address_space() == AddressSpace::from(SHARED) {
             global.set_linkage(Linkage::External);
