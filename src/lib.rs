@@ -76,6 +76,8 @@ mod guides {
     struct Library;
     #[doc = include_str!("../docs/expr.md")]
     struct Expr;
+    #[doc = include_str!("../docs/gpu.md")]
+    struct Gpu;
     #[doc = include_str!("../docs/images.md")]
     struct Images;
     #[doc = include_str!("../docs/language.md")]

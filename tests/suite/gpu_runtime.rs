@@ -213,3 +213,21 @@ fn work_in_a_borrowed_stream_is_ordered_with_the_devices_own() {
         assert!(devices[0].clone().on_stream(per_thread).is_err());
     }
 }
+
+#[test]
+fn a_run_that_waits_is_ordered_with_those_that_do_not() {
+    for device in gpus() {
+        let [add, halvings] =
+            [add::program(), halvings::program()].map(|each| device.load(&each).unwrap());
+        let [mut a, mut b] = [(); 2].map(|()| device.image::<u32>(3, 1, 1).unwrap());
+        for _ in 0..2 {
+            a.copy_from(&Image::new(&[0u32, 3, 7], 3, 1, 1)).unwrap();
+            add.bind("value", &a).run(&mut b).unwrap();
+            // The crop is written through a copy, after the run has read its status.
+            let (from, to) = (b.as_image().crop(1, 0, 2, 1), a.as_image_mut().crop(1, 0, 2, 1));
+            halvings.bind("value", from).run(to).unwrap();
+            add.run_in_place(&mut a).unwrap();
+            assert_eq!(add.bind("value", &a).read::<u32>(3).unwrap(), [2, 4, 5]);
+        }
+    }
+}

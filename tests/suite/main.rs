@@ -21,6 +21,8 @@ mod in_place;
 mod integers;
 mod library;
 mod matrices;
+#[cfg(target_os = "linux")]
+mod mock_driver;
 mod narrowing;
 mod operations;
 mod random;

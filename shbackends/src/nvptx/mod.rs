@@ -6,6 +6,7 @@ mod driver;
 mod group;
 mod kernel;
 mod launch;
+mod location;
 mod pool;
 mod resident;
 mod run;

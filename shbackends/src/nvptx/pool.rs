@@ -24,6 +24,11 @@ impl Queue {
         Ok(Self { stream: driver.stream(borrowed)?, number: COUNT.fetch_add(1, Ordering::Relaxed) })
     }
 
+    /// Blocks until all its work is done.
+    pub fn wait(&self) -> Result<()> {
+        self.stream.mark(false)?.wait()
+    }
+
     /// Makes its later work wait for all that `other` has been given so far.
     pub fn follow(&self, other: &Self) -> Result<()> {
         match self.stream.handle() {

@@ -12,7 +12,7 @@ use super::{CudaSlice, Gpu};
 /// The bytes of an image on a GPU.
 ///
 /// All work on them is ordered in the queue of `gpu`. Another queue follows that one before it
-/// uses them, and is followed afterwards.
+/// uses them, and is followed or waited for afterwards.
 pub struct GpuMemory {
     pub(super) gpu: Gpu,
     address: u64,

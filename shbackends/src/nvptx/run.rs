@@ -1,16 +1,16 @@
 //! Finds a place on the device for each buffer, launches the passes, and copies what has to move.
 
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use shcore::bind::{Bindings, Root};
-use shcore::plan::{Area, Buffer, Home, Pipeline};
+use shcore::plan::{Area, Home, Pipeline};
 use shcore::ssa::Node;
-use shcore::storage::Resident;
 use shcore::{Error, Result};
 
 use super::driver::Module;
-use super::kernel::{ALIGNMENT, DIRECT_SLOTS};
+use super::kernel::DIRECT_SLOTS;
 use super::launch::Launch;
+use super::location::{Found, Original, find, input_resident, residents};
 use super::pool::{Lease, Queue};
 use super::staging::Lane;
 use super::transfer::Plane;
@@ -45,12 +45,6 @@ struct Placed {
     is_output: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Original {
-    Host(Plane),
-    Resident(Plane),
-}
-
 impl Compiled {
     pub fn new(
         gpu: Gpu,
@@ -75,20 +69,6 @@ impl Compiled {
         gpu.synchronize()?;
         let spills = launches.iter().any(|launch| launch.slot_count() > DIRECT_SLOTS);
         Ok(Self { gpu, signature, pipeline, module, launches, used, fixed_status, spills })
-    }
-
-    /// The memory of each image that is on the device, and whether any is on the host.
-    fn residents<'a>(&self, bindings: &Bindings<'a>) -> Result<(Vec<&'a GpuMemory>, bool)> {
-        let inputs = (0..bindings.inputs().len()).map(|port| input_resident(bindings, port));
-        let images = inputs.chain(bindings.outputs().iter().map(|image| image.resident()));
-        let residents = images.clone().flatten().map(GpuMemory::of).collect::<Result<Vec<_>>>()?;
-        if !residents.iter().all(|memory| memory.gpu.is(&self.gpu)) {
-            return Err(Error::Binding(
-                "an image is on another GPU than the kernel; `upload` it to the kernel's".into(),
-            ));
-        }
-        let any_on_host = residents.len() < images.count();
-        Ok((residents, any_on_host))
     }
 
     fn lease(&self, queue: &Queue, size: [usize; 2], pixel: usize) -> Result<(Plane, Lease)> {
@@ -207,17 +187,30 @@ impl Executable for Compiled {
         if bindings.is_empty() {
             return Ok(());
         }
-        let (residents, any_on_host) = self.residents(bindings)?;
-        let needs_lane = any_on_host || self.fixed_status.is_none() || self.spills;
-        let mut lane = needs_lane.then(|| self.gpu.runtime.lanes.take()).transpose()?;
+        let residents = residents(&self.gpu, bindings)?;
+        let waits = self.fixed_status.is_none()
+            || bindings.outputs().iter().any(|image| image.resident().is_none());
+        let uploads = self.spills
+            || (0..bindings.inputs().len()).any(|port| input_resident(bindings, port).is_none());
+        let mut lane = (waits || uploads).then(|| self.gpu.runtime.lanes.take()).transpose()?;
+        // A run that the host waits for anyway can overlap the others, in its lane's queue.
         let queue = match &mut lane {
-            Some(lane) if residents.is_empty() => lane.queue(),
+            Some(lane) if waits => lane.queue(),
             _ => self.gpu.queue.clone(),
         };
+        if !residents.is_empty() {
+            queue.follow(&self.gpu.queue)?;
+        }
         let mut homes = residents.iter().map(|memory| &memory.gpu.queue);
-        homes.clone().try_for_each(|home| queue.follow(home))?;
+        let mut others = homes.clone().filter(|home| !Arc::ptr_eq(home, &self.gpu.queue));
+        others.try_for_each(|home| queue.follow(home))?;
+
         let result = self.run_in(&queue, lane.as_mut(), bindings);
-        result.and(homes.try_for_each(|home| home.follow(&queue)))
+        result.and(if waits {
+            queue.wait()
+        } else {
+            homes.try_for_each(|home| home.follow(&queue))
+        })
     }
 }
 
@@ -263,50 +256,4 @@ fn words(words: &mut [u64]) -> Original {
     let address = words.as_mut_ptr().expose_provenance() as u64;
     let rows = Rows { address, stride: size_of_val(words), size: [words.len(), 1] };
     Original::Host(Plane::without_gaps(rows, 8))
-}
-
-fn input_resident<'a>(bindings: &Bindings<'a>, port: usize) -> Option<&'a dyn Resident> {
-    match bindings.overwritten_by(port) {
-        Some(output) => bindings.outputs()[output].resident(),
-        None => bindings.inputs()[port].resident(),
-    }
-}
-
-enum Found {
-    /// On the device, as the kernels need it.
-    Usable(Plane),
-    /// In the caller's pixels, or nowhere for scratch.
-    Elsewhere(Option<Original>),
-}
-
-fn find(buffer: &Buffer, bindings: &mut Bindings<'_>) -> Result<Found> {
-    let (resident, layout, plane, overwritten) = match buffer.home {
-        Home::Input { port, plane } => {
-            let overwritten = bindings.overwritten_by(port).is_some();
-            (input_resident(bindings, port), bindings.inputs()[port].layout(), plane, overwritten)
-        }
-        Home::Output { port, plane } => {
-            let image = &bindings.outputs()[port];
-            (image.resident(), image.layout(), plane, false)
-        }
-        Home::Scratch => return Ok(Found::Elsewhere(None)),
-    };
-    let Some(memory) = resident.map(GpuMemory::of).transpose()? else {
-        let host = |rows| Original::Host(Plane::without_gaps(rows, buffer.pixel_bytes()));
-        return Ok(Found::Elsewhere(Rows::bound(buffer, bindings).map(host)));
-    };
-
-    let mut plane = Plane::of(memory.address(), layout, plane, buffer.pixel_bytes());
-    let (padded_row, height) = (plane.row_bytes().next_multiple_of(ALIGNMENT), layout.size[1]);
-    if height == 1 {
-        plane.rows.stride = padded_row;
-    }
-    let Rows { address, stride, .. } = plane.rows;
-    let aligned = (address as usize | stride).is_multiple_of(ALIGNMENT) && !plane.has_gaps();
-    // A kernel may read to the end of a row's last vector, and takes it that no input changes.
-    let end = (address - memory.address()) as usize + (height - 1) * stride + padded_row;
-    Ok(match aligned && end <= memory.bytes() && !overwritten {
-        true => Found::Usable(plane),
-        false => Found::Elsewhere(Some(Original::Resident(plane))),
-    })
 }

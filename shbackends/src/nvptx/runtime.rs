@@ -79,7 +79,7 @@ impl Gpu {
 
     /// Waits for the work in its stream.
     pub fn synchronize(&self) -> Result<()> {
-        self.queue.stream.mark(false)?.wait()
+        self.queue.wait()
     }
 
     /// The time between events in its stream before and after `work`.

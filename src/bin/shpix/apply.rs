@@ -114,10 +114,8 @@ impl Apply {
     fn to_video(&self, header: &y4m::Header, reader: Reader, job: &Job) -> Result<()> {
         video::check_format(job)?;
         self.engine.check_size("it", header.size)?;
-        let mut filter = VideoFilter::new(&self.chain, header, self.matrix, &self.engine)?;
-        let result = filter.result.clone();
-        video::stream((header, reader), (&result, &job.output), &self.engine, |from, to| {
-            filter.run(from, to)
-        })
+        let filter = VideoFilter::new(&self.chain, header, self.matrix, &self.engine)?;
+        let result = (&filter.result, &*job.output);
+        video::stream((header, reader), Vec::new(), result, &self.engine, || filter.worker())
     }
 }

@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use shpix::{Architecture, Call, Device, DeviceName, Emit, ImageMut, Kernel, Math, Program};
+use shpix::{
+    Architecture, Call, Device, DeviceImage, DeviceName, Emit, ImageMut, Kernel, Math, Program,
+    Sample,
+};
 
 /// The most files in memory at once.
 const MOST_WORKERS: usize = 8;
@@ -70,6 +73,16 @@ impl Engine {
     /// How many files to work on at once. Listings come one at a time, in the inputs' order.
     pub fn workers(&self) -> usize {
         if self.only_prints() { 1 } else { self.device.threads().min(MOST_WORKERS) }
+    }
+
+    /// How many frames to compute at once. A GPU can upload, compute and download together.
+    pub fn frames_at_once(&self) -> usize {
+        if self.device.is_gpu() { 3 } else { 1 }
+    }
+
+    /// An image that passes from one run to the next without leaving the device.
+    pub fn plane<T: Sample>(&self, [width, height]: [usize; 2]) -> Result<DeviceImage> {
+        Ok(self.device.image::<T>(width, height, 1)?)
     }
 
     pub fn load(&self, program: &Program) -> Result<Kernel> {

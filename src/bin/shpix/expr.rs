@@ -14,6 +14,7 @@ use crate::files::{self, Input, Reader};
 use crate::formats::Format;
 use crate::picture::{self, Picture};
 use crate::planes::{ExprOptions, Planes};
+use crate::video::{Companion, Moment};
 use crate::y4m::{Frame, Header};
 use crate::{channels, report, video};
 
@@ -149,24 +150,19 @@ impl Task {
         let planes =
             self.load(videos.iter().map(clip).collect(), videos[0].0.plane_sizes().len())?;
         let (header, reader) = videos.remove(0);
-        let mut frames = Vec::from_iter(videos.iter().map(|(header, _)| Frame::new(header)));
-        let mut number = 0;
-        video::stream((&header, reader), (&header, &job.output), &self.engine, |first, result| {
-            for ((frame, (_, reader)), path) in
-                frames.iter_mut().zip(&mut videos).zip(&self.inputs[1..])
-            {
-                let place = || format!("{}: frame {}", files::input_name(path), number + 1);
-                // A video that has ended keeps its last frame.
-                let is_new = self.engine.only_prints() || frame.read(reader).with_context(place)?;
-                ensure!(is_new || number > 0, "{} has no frames", files::input_name(path));
-            }
-            for (plane, output) in result.planes_mut().enumerate() {
-                let all = std::iter::once(first).chain(&frames);
-                let clips = Vec::from_iter(all.filter_map(|frame| frame.planes().nth(plane)));
-                planes.run(plane, number, &clips, output)?;
-            }
-            number += 1;
-            Ok(())
-        })
+        let companion = |((header, reader), path): (_, &PathBuf)| Companion {
+            name: files::input_name(path),
+            header,
+            reader,
+        };
+        let companions = videos.into_iter().zip(&self.inputs[1..]).map(companion).collect();
+        let compute = |moment: &Moment, result: &mut Frame| {
+            result.planes_mut().enumerate().try_for_each(|(plane, output)| {
+                let clips = moment.frames.iter().filter_map(|frame| frame.planes().nth(plane));
+                planes.run(plane, moment.number, &Vec::from_iter(clips), output)
+            })
+        };
+        let result = (&header, &*job.output);
+        video::stream((&header, reader), companions, result, &self.engine, || Ok(compute))
     }
 }

@@ -5,61 +5,121 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 
-/// One being filled, one being emptied, and one to absorb uneven speeds.
+/// For each worker: one being filled, one being emptied, and one to absorb uneven speeds.
 const BUFFERS: usize = 3;
 
-/// Passes everything that `read` gives through `compute` to `write`, until `read` returns false.
+/// An item, the end of all items, or why there are no more.
+type Next<T> = Result<Option<T>>;
+
+/// Passes everything that `read` gives through a worker to `write`, until `read` returns false.
+///
+/// The workers take the items in turn, and `write` gets them in order.
 pub fn overlap<In: Send + 'static, Out: Send>(
     (new_input, new_output): (impl Fn() -> In, impl Fn() -> Out),
     mut read: impl FnMut(&mut In) -> Result<bool> + Send + 'static,
-    mut compute: impl FnMut(&In, &mut Out) -> Result<()>,
-    mut write: impl FnMut(&mut Out) -> Result<()> + Send,
+    workers: Vec<impl FnMut(&In, &mut Out) -> Result<()> + Send>,
+    mut write: impl FnMut(&mut Out) -> Result<()>,
 ) -> Result<()> {
-    let (recycle_input, free_inputs) = pool(new_input);
-    let (recycle_output, free_outputs) = pool(new_output);
-    let (send_input, inputs) = channel();
-    let (send_output, outputs) = channel();
+    let (recycle_input, free_inputs) = pool(BUFFERS + workers.len() - 1, &new_input);
+    let (senders, inputs): (Vec<_>, Vec<_>) = workers.iter().map(|_| channel()).unzip();
+    let (readers_feeds, feeds) = (Feeds(senders.clone()), Feeds(senders));
 
     // Never joined, so that an error is reported at once even if the source has stalled.
     thread::Builder::new().spawn(move || {
-        for mut input in free_inputs {
-            let result = read(&mut input).map(|more| more.then_some(input));
-            let more = matches!(result, Ok(Some(_)));
-            if send_input.send(result).is_err() || !more {
+        for (mut input, feed) in free_inputs.into_iter().zip(readers_feeds.0.iter().cycle()) {
+            let next = read(&mut input).map(|more| more.then_some(input));
+            let more = matches!(next, Ok(Some(_)));
+            if feed.send(next).is_err() || !more {
                 break;
             }
         }
     })?;
 
     thread::scope(|scope| {
-        let writer = thread::Builder::new().spawn_scoped(scope, move || {
-            outputs.into_iter().try_for_each(|mut output| {
-                write(&mut output)?;
-                recycle_output.send(output).ok();
-                Ok(())
-            })
-        })?;
-        // A channel only closes early when its other end has failed, and that end has the error.
-        let compute_all = move || -> Result<()> {
-            for mut output in free_outputs {
-                let Some(input) = inputs.recv()?? else { break };
-                compute(&input, &mut output)?;
-                recycle_input.send(input).ok();
-                if send_output.send(output).is_err() {
-                    break;
+        // These are dropped before the scope waits, which ends every worker.
+        let (_feeds, mut results) = (feeds, Vec::new());
+        for (mut compute, inputs) in workers.into_iter().zip(inputs) {
+            let (recycle_output, free_outputs) = pool(BUFFERS, &new_output);
+            let ((send_output, outputs), recycle_input) = (channel(), recycle_input.clone());
+            results.push((outputs, recycle_output));
+            thread::Builder::new().spawn_scoped(scope, move || {
+                for (mut output, next) in free_outputs.into_iter().zip(inputs) {
+                    let computed = next.and_then(|input| {
+                        let Some(input) = input else { return Ok(None) };
+                        compute(&input, &mut output)?;
+                        recycle_input.send(input).ok();
+                        Ok(Some(output))
+                    });
+                    let more = matches!(computed, Ok(Some(_)));
+                    if send_output.send(computed).is_err() || !more {
+                        break;
+                    }
                 }
-            }
-            Ok(())
-        };
-        let computed = compute_all();
-        writer.join().unwrap_or_else(|_| Err(anyhow!("the writer crashed"))).and(computed)
+            })?;
+        }
+        for (outputs, recycle_output) in results.iter().cycle() {
+            let Some(mut output) = outputs.recv()?? else { break };
+            write(&mut output)?;
+            recycle_output.send(output).ok();
+        }
+        Ok(())
     })
 }
 
-fn pool<T>(new: impl Fn() -> T) -> (Sender<T>, Receiver<T>) {
+/// The way to each worker. Dropping it wakes those that wait.
+struct Feeds<T>(Vec<Sender<Next<T>>>);
+
+impl<T> Drop for Feeds<T> {
+    fn drop(&mut self) {
+        for feed in &self.0 {
+            feed.send(Err(anyhow!("the reader stopped"))).ok();
+        }
+    }
+}
+
+fn pool<T>(count: usize, new: impl Fn() -> T) -> (Sender<T>, Receiver<T>) {
     let (recycle, free) = channel();
-    for _ in 0..BUFFERS {
+    for _ in 0..count {
         recycle.send(new()).ok();
     }
     (recycle, free)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use anyhow::ensure;
+
+    use super::*;
+
+    #[test]
+    fn workers_run_together_and_results_keep_their_order() {
+        let (mut numbers, mut written, together) = (0..30, Vec::new(), Barrier::new(3));
+        let read = move |input: &mut u32| Ok(numbers.next().map(|next| *input = next).is_some());
+        let double = |input: &u32, output: &mut u32| {
+            together.wait();
+            *output = 2 * input;
+            Ok(())
+        };
+        let write = |output: &mut u32| {
+            written.push(*output);
+            Ok(())
+        };
+        overlap((|| 0, || 0), read, vec![double; 3], write).unwrap();
+        assert_eq!(written, Vec::from_iter((0..60).step_by(2)));
+    }
+
+    #[test]
+    fn a_failure_is_reported_while_the_source_stalls() {
+        let (send, source) = channel();
+        (0..2).for_each(|number| send.send(number).unwrap());
+        let read = move |input: &mut u32| Ok(source.recv().map(|next| *input = next).is_ok());
+        let compute = |input: &u32, _: &mut u32| {
+            ensure!(*input != 1, "item 1 is bad");
+            Ok(())
+        };
+        let result = overlap((|| 0, || 0), read, vec![compute; 3], |_| Ok(()));
+        assert_eq!(result.unwrap_err().to_string(), "item 1 is bad");
+    }
 }

@@ -1,10 +1,11 @@
 //! Runs filters on the frames of a video.
 
-use std::io::Write;
+use std::io::{BufRead, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use shpix::{Image, ImageMut, Kernel};
+use shpix::{AsImageMut, DeviceImage, Kernel};
 
 use crate::batch::Job;
 use crate::chain::{Chain, Loaded};
@@ -24,30 +25,93 @@ pub fn check_format(job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// Writes what `compute` makes of each frame. Under `--emit` it is given one blank frame instead.
-pub fn stream(
-    (source, mut reader): (&Header, Reader),
+/// The frames of all sources at one time.
+pub struct Moment {
+    pub number: i64,
+    /// They are shared only by a source that has ended.
+    pub frames: Vec<Arc<Frame>>,
+}
+
+/// A source after the first. It repeats its last frame when it ends.
+pub struct Companion {
+    pub name: String,
+    pub header: Header,
+    pub reader: Reader,
+}
+
+/// Reads the sources in step, until the first ends.
+struct Sources {
+    first: Reader,
+    /// Each with its latest frame, and whether it has ended.
+    companions: Vec<(Companion, Option<Arc<Frame>>, bool)>,
+    count: i64,
+}
+
+impl Sources {
+    fn read(&mut self, moment: &mut Moment) -> Result<bool> {
+        let number = self.count + 1;
+        (moment.number, self.count) = (self.count, number);
+        let read = |frame: &mut Arc<Frame>, reader: &mut Reader| {
+            let frame = Arc::get_mut(frame).expect("only a source that has ended shares its frame");
+            frame.read(reader).with_context(|| format!("frame {number}"))
+        };
+        if !read(&mut moment.frames[0], &mut self.first)? {
+            return Ok(false);
+        }
+        for (frame, (source, latest, ended)) in
+            moment.frames[1..].iter_mut().zip(&mut self.companions)
+        {
+            let name = &source.name;
+            *ended = *ended || source.reader.fill_buf().with_context(|| name.clone())?.is_empty();
+            match latest.take().filter(|_| *ended) {
+                Some(last) => *frame = last,
+                None => {
+                    let is_new = read(frame, &mut source.reader).with_context(|| name.clone())?;
+                    ensure!(is_new, "{name} has no frames");
+                }
+            }
+            *latest = Some(frame.clone());
+        }
+        Ok(true)
+    }
+}
+
+/// Writes what is computed of each moment. Under `--emit`, one of blank frames is computed instead.
+///
+/// `new_worker` is called once for each frame that is computed at a time.
+pub fn stream<W: FnMut(&Moment, &mut Frame) -> Result<()> + Send>(
+    (source, first): (&Header, Reader),
+    companions: Vec<Companion>,
     (result, output): (&Header, &Path),
     engine: &Engine,
-    mut compute: impl FnMut(&Frame, &mut Frame) -> Result<()>,
+    new_worker: impl Fn() -> Result<W>,
 ) -> Result<()> {
+    let mut headers = vec![source.clone()];
+    headers.extend(companions.iter().map(|each| each.header.clone()));
+    let blank = || {
+        let frames = headers.iter().map(|header| Arc::new(Frame::new(header))).collect();
+        Moment { number: 0, frames }
+    };
     if engine.only_prints() {
-        return compute(&Frame::new(source), &mut Frame::new(result));
+        return new_worker()?(&blank(), &mut Frame::new(result));
     }
+    let with_tags = |mut compute: W| {
+        move |from: &Moment, to: &mut Frame| {
+            to.tags.clone_from(&from.frames[0].tags);
+            compute(from, to)
+        }
+    };
+    let workers = (0..engine.frames_at_once()).map(|_| new_worker().map(with_tags));
+    let workers = workers.collect::<Result<_>>()?;
+    let companions = companions.into_iter().map(|each| (each, None, false)).collect();
+    let mut sources = Sources { first, companions, count: 0 };
     let cannot_write = || files::cannot_write(output);
     files::write(output, |sink| {
         writeln!(sink.writer(), "{result}").with_context(cannot_write)?;
-        let mut number = 0u64;
         overlap(
-            (|| Frame::new(source), || Frame::new(result)),
-            move |frame| {
-                number += 1;
-                frame.read(&mut reader).with_context(|| format!("frame {number}"))
-            },
-            |from, to| {
-                to.tags.clone_from(&from.tags);
-                compute(from, to)
-            },
+            (blank, || Frame::new(result)),
+            move |moment| sources.read(moment),
+            workers,
             |frame| frame.write(sink.writer()).with_context(cannot_write),
         )
     })
@@ -59,14 +123,8 @@ pub struct VideoFilter<'a> {
     pub result: Header,
     engine: &'a Engine,
     loaded: Loaded,
-    subsampler: Option<Subsampler>,
-}
-
-/// A program's outputs share one size, so smaller chroma planes take a second run.
-struct Subsampler {
-    kernel: Kernel,
-    /// Cb and Cr at full size, in 16 bits so that only their mean is rounded noticeably.
-    planes: [Vec<u16>; 2],
+    /// A program's outputs share one size, so smaller chroma planes take a second run.
+    subsampler: Option<Kernel>,
 }
 
 impl<'a> VideoFilter<'a> {
@@ -90,26 +148,30 @@ impl<'a> VideoFilter<'a> {
         })?;
         let subsampler = match result.chroma.block() {
             [1, 1] => None,
-            [_, rows] => Some(Subsampler {
-                kernel: engine.load(&yuv::subsample::program(rows as i32))?,
-                planes: [(); 2].map(|()| vec![0; result.size[0] * result.size[1]]),
-            }),
+            [_, rows] => Some(engine.load(&yuv::subsample::program(rows as i32))?),
         };
         Ok(Self { result, engine, loaded, subsampler })
     }
 
-    pub fn run(&mut self, from: &Frame, to: &mut Frame) -> Result<()> {
+    /// Something that filters one frame at a time.
+    pub fn worker(&self) -> Result<impl FnMut(&Moment, &mut Frame) -> Result<()> + Send> {
+        // Cb and Cr at full size, in 16 bits so that only their mean is rounded noticeably.
+        let count = if self.subsampler.is_some() { 2 } else { 0 };
+        let planes = (0..count).map(|_| self.engine.plane::<u16>(self.result.size));
+        let mut chroma = planes.collect::<Result<Vec<_>>>()?;
+        Ok(move |from: &Moment, to: &mut Frame| self.run(&from.frames[0], &mut chroma, to))
+    }
+
+    fn run(&self, from: &Frame, chroma: &mut [DeviceImage], to: &mut Frame) -> Result<()> {
         let mut outputs = to.planes_mut();
-        let Some(Subsampler { kernel, planes }) = &mut self.subsampler else {
+        let Some(kernel) = &self.subsampler else {
             return self.loaded.run(self.engine, from.planes(), outputs.collect());
         };
-        let [width, height] = self.result.size;
         let mut full_size = Vec::from_iter(outputs.next());
-        full_size.extend(planes.iter_mut().map(|plane| ImageMut::new(plane, width, height, 1)));
+        full_size.extend(chroma.iter_mut().map(DeviceImage::as_image_mut));
         self.loaded.run(self.engine, from.planes(), full_size)?;
         if !self.engine.only_prints() {
-            let [cb, cr] = planes.each_ref().map(|plane| Image::new(plane, width, height, 1));
-            kernel.bind("cb", cb).bind("cr", cr).run(Vec::from_iter(outputs))?;
+            kernel.bind("cb", &chroma[0]).bind("cr", &chroma[1]).run(Vec::from_iter(outputs))?;
         }
         Ok(())
     }

@@ -43,6 +43,17 @@ fn videos_count_frames_and_a_short_one_repeats_its_last() {
 }
 
 #[test]
+fn long_videos_stay_in_step() {
+    let folder = Folder::new();
+    let mono = |samples: &[u8]| video("W1 H1 Cmono", &Vec::from_iter(samples.chunks(1)));
+    folder.write("x.y4m", mono(&[1; 12]));
+    folder.write("y.y4m", mono(&[10, 20, 30, 40, 50, 60, 70]));
+    let device = if crate::harness::gpu().is_some() { "cuda" } else { "cpu" };
+    folder.succeeds(&format!("expr x\ty\t+\tN\t+ x.y4m y.y4m -o out.y4m --device {device}"));
+    assert_eq!(folder.read("out.y4m"), mono(&[11, 22, 33, 44, 55, 66, 77, 78, 79, 80, 81, 82]));
+}
+
+#[test]
 fn emit_prints_each_kernel_once() {
     let (listing, _) = Folder::new().succeeds("expr x\tsin a.png --emit graph");
     assert_eq!(listing.matches("sin").count(), 1, "{listing}");

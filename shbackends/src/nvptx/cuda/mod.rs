@@ -53,15 +53,22 @@ impl Cuda {
                 "there is no GPU {ordinal}; the NVIDIA driver has {count}, numbered from 0"
             )));
         }
+        // This comes before any call that an old driver may lack.
+        let capability = capability(ordinal).map_err(cuda("cannot query the GPU"))?;
+        let architecture = Architecture::choose(capability, driver_version)?;
         let context = CudaContext::new(ordinal).map_err(cuda("cannot open the GPU"))?;
-        let capability = context.compute_capability().map_err(cuda("cannot query the GPU"))?;
-        Ok(Self {
-            memory: context.total_mem().map_err(cuda("cannot query the GPU"))?,
-            context,
-            architecture: Architecture::choose(capability, driver_version)?,
-            driver_version,
-        })
+        let memory = context.total_mem().map_err(cuda("cannot query the GPU"))?;
+        Ok(Self { context, architecture, driver_version, memory })
     }
+}
+
+fn capability(ordinal: usize) -> Result<(i32, i32), DriverError> {
+    use sys::CUdevice_attribute::*;
+    let device = result::device::get(ordinal as i32)?;
+    // SAFETY: the driver gave this device.
+    let attribute = |name| unsafe { result::device::get_attribute(device, name) };
+    let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    Ok((major, attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?))
 }
 
 impl Driver for Cuda {
