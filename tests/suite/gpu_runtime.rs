@@ -231,3 +231,18 @@ fn a_run_that_waits_is_ordered_with_those_that_do_not() {
         }
     }
 }
+
+#[test]
+fn a_run_into_a_resident_image_does_not_wait() {
+    let device = Device::simulated_gpu();
+    let kernel = device.load(&add::program()).unwrap();
+    let mut sum = device.image::<u32>(1, 1, 1).unwrap();
+    let address = std::ptr::with_exposed_provenance::<u32>(sum.cuda_address().unwrap() as usize);
+    // SAFETY: the simulator's memory is the host's, and it works only while it is waited for.
+    let peek = || unsafe { address.read() };
+    kernel.bind("value", Image::new(&[6u32], 1, 1, 1)).run(&mut sum).unwrap();
+    kernel.run_in_place(&mut sum).unwrap();
+    assert_eq!(peek(), 0);
+    device.synchronize().unwrap();
+    assert_eq!(peek(), 8);
+}
