@@ -1,6 +1,5 @@
-//! Widths, edges, memory limits and the shape of the generated code.
+//! Widths, edges and memory limits.
 
-use shpix::Emit;
 use shpix::prelude::*;
 
 use crate::harness::*;
@@ -61,10 +60,6 @@ pixel_program! {
     fn position() -> UVec2 {
         coord().as_uvec2()
     }
-
-    fn unfused(v: Vec4) -> Vec4 {
-        (v * v.x + v.y) / v.z - v.w.sqrt()
-    }
 }
 
 fn sizes() -> impl Iterator<Item = (usize, usize)> {
@@ -72,7 +67,11 @@ fn sizes() -> impl Iterator<Item = (usize, usize)> {
 }
 
 fn everywhere_at_every_level(program: &Program) -> Everywhere {
-    Everywhere::on([compiled_devices(), instruction_sets()].concat(), program)
+    Everywhere::on(
+        [compiled_devices(), instruction_sets(), vec![Device::simulated(Default::default())]]
+            .concat(),
+        program,
+    )
 }
 
 #[test]
@@ -263,33 +262,6 @@ fn rows_can_lie_more_than_two_gibibytes_apart() {
             expected.packed(),
             "{device}"
         );
-    }
-}
-
-#[test]
-fn ptx_has_wide_accesses_and_rounds_every_operation() {
-    let picture = Picture::<f32>::noise(8, 8, 4, 1);
-    let kernel = Device::interpreter().load(&unfused::program()).unwrap();
-    for architecture in ["sm_75", "sm_90", "sm_100"] {
-        let ptx = kernel
-            .bind("v", &picture)
-            .emit(Emit::Ptx(architecture.parse().unwrap()), &mut picture.clone())
-            .unwrap();
-        for wanted in [
-            if architecture == "sm_100" { "ld.global.nc.v8" } else { "ld.global.nc.v4" },
-            if architecture == "sm_100" { "st.global.v8" } else { "st.global.v4" },
-            "mul.rn.f32",
-            "add.rn.f32",
-            "div.rn.f32",
-            "sqrt.rn.f32",
-        ] {
-            assert!(ptx.contains(wanted), "no {wanted} in\n{ptx}");
-        }
-        assert!(
-            ["fma", "mul.f32", "add.f32", "ftz", ".extern"].iter().all(|word| !ptx.contains(word)),
-            "{ptx}"
-        );
-        assert!(ptxas(&ptx, architecture).contains(" 0 bytes spill stores"));
     }
 }
 

@@ -45,8 +45,12 @@ pixel_program! {
 }
 
 fn plan(program: &Program, fusion: Fusion) -> Vec<String> {
+    plan_on(Device::cpu(), program, fusion)
+}
+
+fn plan_on(device: Device, program: &Program, fusion: Fusion) -> Vec<String> {
     let picture = Picture::<f32>::noise(8, 8, 1, 1);
-    let kernel = Device::cpu().tuned(Tuning { fusion, ..Tuning::default() }).load(program).unwrap();
+    let kernel = device.tuned(Tuning { fusion, ..Tuning::default() }).load(program).unwrap();
     let plan = kernel.bind("src", &picture).emit(Emit::Plan, &mut picture.clone()).unwrap();
     let stages = plan.lines().filter(|line| !line.ends_with("once for each column"));
     stages
@@ -75,7 +79,7 @@ fn every_choice_gives_the_same_bits() {
                 .collect(),
             &program,
         );
-        for (width, height) in [(1, 1), (3, 2), (64, 9), (65, 17), (131, 30), (5, 41)] {
+        for (width, height) in [(1, 1), (3, 2), (64, 9), (65, 17), (131, 30), (5, 41), (261, 70)] {
             kernels.run(
                 &[("src", (&Picture::<u8>::noise(width, height, 1, 1)).into())],
                 &Picture::<f32>::noise(width, height, 1, 2),
@@ -117,6 +121,18 @@ fn the_planner_chooses_by_footprint_and_cost() {
     assert_eq!(plan(&warp::program(), Fusion::Auto), [whole(), whole()]);
     assert_eq!(plan(&diamond::program(), Fusion::Inline), [whole()]);
     assert_eq!(plan(&diamond::program(), Fusion::Store), [whole(), whole(), whole()]);
+}
+
+#[test]
+fn a_gpu_tiles_what_fits_and_pays() {
+    let plan = |program| plan_on(Device::simulated_gpu(), &program, Fusion::Auto);
+    let tile = |root| format!("in tiles around 64x32 pixels of pass {root}");
+    let whole = || "stored whole".to_string();
+    assert_eq!(plan(chain::program(3, Wrap::Mirror)), [tile(2), tile(2), whole()]);
+    assert_eq!(plan(chain::program(2, Wrap::Repeat)), [whole(), whole()]);
+    assert_eq!(plan(warp::program()), [whole(), whole()]);
+    let stored = plan(chain::program(20, Wrap::Clamp)).into_iter().filter(|pass| *pass == whole());
+    assert!((2..6).contains(&stored.count()));
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod expr;
 mod filters;
 mod fusion;
 mod gpu_numerics;
+mod gpu_code;
 mod gpu_runtime;
 mod harness;
 mod in_place;

@@ -94,6 +94,7 @@ impl Cpu {
             max_tuple: 1,
             by_rows: true,
             shuffles: false,
+            pairs: false,
             features: Features {
                 fma: has("fma"),
                 rounding: has("sse4.1"),

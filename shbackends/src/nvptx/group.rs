@@ -10,7 +10,7 @@ const MOST_LANES: usize = 16;
 /// More would have neighbouring threads meet in the banks of shared memory.
 const MOST_TILED_LANES: usize = 8;
 /// The instructions that a thread's lanes may take together.
-const THREAD_COST: usize = 2048;
+const THREAD_COST: usize = 4096;
 /// The samples that a thread may hold in registers at once.
 const THREAD_BYTES: usize = 512;
 /// A thread that counts takes several rows, since each block ends by adding up its counters.

@@ -77,7 +77,13 @@ impl Architecture {
     }
 
     pub(super) fn target(self) -> Target {
-        Target { max_tuple: 4, by_rows: false, shuffles: self.sm >= 70, features: Features::ALL }
+        Target {
+            max_tuple: 4,
+            by_rows: false,
+            shuffles: self.sm >= 70,
+            pairs: self.sm >= 90,
+            features: Features::ALL,
+        }
     }
 
     /// The bytes in the widest load or store.

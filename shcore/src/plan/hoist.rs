@@ -1,4 +1,4 @@
-//! Moves costly functions of the column, or of one 8-bit sample, into tables made once for each run.
+//! Moves costly functions of the column, the row, or of one 8-bit sample, into tables made once for each run.
 
 use std::collections::HashMap;
 
@@ -33,13 +33,11 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
         if let Area::Whole(root) = draft.size {
             let mut tables: HashMap<Value, Vec<(Value, Channel)>> = HashMap::new();
             let mut made: Vec<(Area, Function, Vec<Channel>)> = Vec::new();
-            for (source, values) in
-                candidates(&draft.function, if by_rows { COLUMN_COST } else { SAMPLE_COST })
-            {
-                let size = if is_column(&draft.function, source) {
-                    Area::Row(root)
-                } else {
-                    Area::Table(256)
+            for (source, values) in candidates(&draft.function, by_rows) {
+                let size = match draft.function[source].node {
+                    Node::Coord(Axis::X) => Area::Row(root),
+                    Node::Coord(Axis::Y) => Area::Column(root),
+                    _ => Area::Table(256),
                 };
                 let (mut function, results) = extract(&draft.function, source, &values);
                 // The channels of a colour often go through one curve.
@@ -78,7 +76,8 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
 }
 
 /// For each source, the costly values that depend on it alone and are used by ones that do not.
-fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>)> {
+fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
+    let column_cost = if by_rows { COLUMN_COST } else { SAMPLE_COST };
     let mut depends: SecondaryMap<Value, Depends> = SecondaryMap::new();
     let (mut found, mut taken, mut depth): (Vec<(Value, Vec<Value>)>, _, usize) =
         (Vec::new(), SecondaryMap::new(), 0);
@@ -94,10 +93,12 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
         };
         let result = match instruction.node {
             Node::Const(_) | Node::Uniform { .. } | Node::Size(..) => Depends::OnNothing,
-            Node::Coord(Axis::X) if depth == 0 => Depends::On(value, 0),
+            Node::Coord(axis) if depth == 0 && (axis == Axis::X || !by_rows) => {
+                Depends::On(value, 0)
+            }
             Node::Fetch(..) => match instruction.args.iter().fold(Depends::OnNothing, join) {
                 Depends::OnNothing => Depends::OnNothing,
-                Depends::On(source, cost) if !is_column(function, source) => {
+                Depends::On(source, cost) if !is_position(function, source) => {
                     Depends::On(source, cost + SAMPLE_COST)
                 }
                 _ if depth == 0 && instruction.ty == Scalar::U8 => Depends::On(value, 0),
@@ -118,7 +119,7 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
             .filter(|_| result == Depends::OnMore || result == Depends::On(value, 0))
         {
             let Depends::On(source, cost) = depends[arg] else { continue };
-            let least = if is_column(function, source) { column_cost } else { SAMPLE_COST };
+            let least = if is_position(function, source) { column_cost } else { SAMPLE_COST };
             if cost >= least && function[arg].ty != Scalar::Bool && taken.insert(arg, ()).is_none()
             {
                 match found.iter_mut().find(|entry| entry.0 == source) {
@@ -131,7 +132,7 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
     // Several products of one curve, say, are cheaper than a lookup for each.
     for (_, values) in found
         .iter_mut()
-        .filter(|(source, values)| values.len() > 1 && !is_column(function, *source))
+        .filter(|(source, values)| values.len() > 1 && !is_position(function, *source))
     {
         let behind = |value: Value| {
             let mut varying =
@@ -156,8 +157,8 @@ fn candidates(function: &Function, column_cost: usize) -> Vec<(Value, Vec<Value>
     found
 }
 
-fn is_column(function: &Function, source: Value) -> bool {
-    function[source].node == Node::Coord(Axis::X)
+fn is_position(function: &Function, source: Value) -> bool {
+    matches!(function[source].node, Node::Coord(_))
 }
 
 /// The code for `values` with the column in place of `source`, and their names in it.

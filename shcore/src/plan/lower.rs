@@ -10,7 +10,8 @@ use crate::graph::{Extent, Math};
 use crate::library::Features;
 use crate::program::Program;
 use crate::simplify::{
-    Liberties, Simplified, narrow, remove_dead_code, replace_divisions, simplify,
+    Liberties, Simplified, convert_by_adding, is_mostly_extremes, narrow, remove_dead_code,
+    replace_divisions, simplify, widen_extremes,
 };
 use crate::ssa::{self, Function, Phase, Places};
 use crate::storage::Format;
@@ -28,6 +29,8 @@ pub struct Target {
     pub by_rows: bool,
     /// Whether the threads of a warp can read each other's registers, even after a loop.
     pub shuffles: bool,
+    /// Whether one instruction adds or compares two 16-bit integers in a 32-bit register.
+    pub pairs: bool,
 }
 
 /// Overrides of the compiler's own choices, for tests and measurements. None changes a result.
@@ -97,9 +100,14 @@ pub fn lower(
             let mut result: Simplified = simplified(function, trace);
             if target.by_rows {
                 result = simplified(&narrow(&result), trace);
+            } else if target.pairs && is_mostly_extremes(&result.function) {
+                result = simplified(&widen_extremes(&narrow(&result)), trace);
             }
+            result = simplified(&replace_divisions(&result, target.features.fma), trace);
+            let function =
+                if target.by_rows { result.function } else { convert_by_adding(&result) };
             // A rule may have brought back an operation that the target lacks.
-            remove_dead_code(expand(&replace_divisions(&result, target.features.fma)))
+            remove_dead_code(expand(&function))
         });
         trace.step("simplify and narrow", &drafts);
     }

@@ -37,6 +37,8 @@ pub enum Area {
     Whole(Root),
     /// One row as wide as that.
     Row(Root),
+    /// One row as long as that is high.
+    Column(Root),
     /// One row of this many pixels.
     Table(usize),
 }
@@ -53,6 +55,7 @@ impl Area {
         match self {
             Self::Whole(root) => sizes.of(root),
             Self::Row(root) => [sizes.of(root)[0], 1],
+            Self::Column(root) => [sizes.of(root)[1], 1],
             Self::Table(entries) => [entries, 1],
         }
     }
@@ -283,6 +286,7 @@ impl fmt::Display for Pipeline {
                     writeln!(f, "pass {index}, in a ring of {rows} rows for pass {root}")
                 }
                 (Kept::Whole, Area::Whole(_)) => writeln!(f, "pass {index}, stored whole"),
+                (Kept::Whole, Area::Column(_)) => writeln!(f, "pass {index}, once for each row"),
                 (Kept::Whole, Area::Row(_)) => writeln!(f, "pass {index}, once for each column"),
                 (Kept::Whole, Area::Table(entries)) => {
                     writeln!(f, "pass {index}, a table of {entries}")

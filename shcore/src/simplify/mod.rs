@@ -8,6 +8,7 @@
 mod dead_code;
 mod division;
 mod facts;
+mod gpu;
 mod loops;
 mod narrow;
 mod pattern;
@@ -26,6 +27,7 @@ use crate::ssa::{Function, Value};
 pub use dead_code::remove_dead_code;
 pub use division::replace_divisions;
 pub use facts::{Fact, FloatFact, IntFact};
+pub use gpu::{convert_by_adding, is_mostly_extremes, widen_extremes};
 pub use narrow::narrow;
 
 /// Each level of nested loops takes a round or two to unroll, so this is rarely reached.

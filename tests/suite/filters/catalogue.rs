@@ -4,6 +4,7 @@ use shpix::Role;
 use shpix::filters::{self, Entry};
 
 use super::*;
+use crate::gpu_code::without_spills;
 use crate::harness::{assert_same, build_error};
 
 /// The entry's name, with the settings that have no default.
@@ -28,6 +29,21 @@ fn only_images_remain_to_bind() {
             unbound.map(|port| &port.name[..]).collect::<Vec<_>>(),
             ["src"].into_iter().chain(files).collect::<Vec<_>>(),
         );
+    }
+}
+
+#[test]
+fn every_filter_assembles_without_spills() {
+    for (entry, channels) in catalogue().iter().zip(Channels::ALL.into_iter().rev().cycle()) {
+        let built = build(&least_text(entry), channels, SIZE).unwrap();
+        let src = Picture::<u8>::noise(SIZE[0], SIZE[1], channels.count(), 1);
+        let table = Picture::<f32>::noise(2, 4, 3, 1);
+        let mut bindings = vec![("src", (&src).into())];
+        let file = |port| (port, if entry.name == "lut" { (&table).into() } else { (&src).into() });
+        bindings.extend(built.files.iter().map(|each| file(each.port)));
+        let kernel = Device::interpreter().load(&built.program).unwrap();
+        let mut out = Picture::<u8>::noise(built.size[0], built.size[1], built.channels.count(), 1);
+        without_spills(entry.name, |form| bind(&kernel, &bindings).emit(form, &mut out));
     }
 }
 

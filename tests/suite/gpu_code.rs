@@ -1,0 +1,162 @@
+//! The instructions in GPU kernels, and that those kernels give the interpreter's bits.
+
+use shpix::Emit;
+use shpix::prelude::*;
+
+use crate::harness::*;
+
+const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_100"];
+
+pixel_program! {
+    fn unfused(src: Vec4) -> Vec4 {
+        (src * src.x + src.y) / src.z - src.w.sqrt()
+    }
+
+    fn cross<V: Real>(src: Texture<V>) -> V {
+        (src.offset(-1, 0) + src.offset(1, 0) + src.offset(0, -1) + src.offset(0, 1)) * 0.25
+    }
+
+    fn median3(src: Texture<f32>) -> f32 {
+        std::array::from_fn::<_, 9, _>(|at| src.offset(at as i32 % 3 - 1, at as i32 / 3 - 1)).median()
+    }
+
+    fn twice(src: Texture<f32>) -> f32 {
+        cross(stage(|| cross(src)))
+    }
+
+    fn wide_total(src: Texture<u8>) -> u32 {
+        let total = reduce_over(src.size(), |at| (src.fetch(at) as u64) << 28, |a, b| a + b);
+        (total >> 20) as u32
+    }
+
+    fn counts(src: Texture<u16>) -> u32 {
+        histogram(stage(|| src.offset(0, 0) >> 5), 1500).fetch(coord().y * size().x + coord().x)
+    }
+
+    fn tables(src: u8, #[host] entries: &[u16]) -> u32 {
+        let for_rows = &entries[1..];
+        (entries[src as i32 + coord().x] ^ for_rows[coord().y]) as u32 + ((src as f32).ln_1p() * 1e6) as u32
+    }
+
+    fn halves(src: f32) -> f32 {
+        (src - 0.5) * 510.5
+    }
+}
+
+/// The PTX that `emit` gives for each architecture, all of which assemble without using the stack.
+#[track_caller]
+pub fn without_spills(
+    name: &str,
+    mut emit: impl FnMut(Emit) -> shpix::Result<String>,
+) -> [String; 3] {
+    ARCHITECTURES.map(|architecture| {
+        let ptx = emit(Emit::Ptx(architecture.parse().unwrap())).unwrap();
+        let report = ptxas(&ptx, architecture);
+        let mut usage = report.lines().filter(|line| line.contains("spill"));
+        let is_clean =
+            |line: &str| line.trim().starts_with("0 bytes stack frame, 0 bytes spill stores");
+        assert!(usage.all(is_clean), "{name} on {architecture}: {report}");
+        ptx
+    })
+}
+
+/// Checks `program` on every architecture, at sizes that take several blocks, and returns its PTX.
+#[track_caller]
+fn checked<T: shpix::Sample, U: shpix::Sample>(
+    program: &Program,
+    channels: usize,
+    raw: bool,
+) -> [String; 3] {
+    let simulated = ARCHITECTURES.map(|name| Device::simulated(name.parse().unwrap()));
+    let kernels = Everywhere::on(simulated.into_iter().chain(gpu()).collect(), program);
+    let mut ptx = None;
+    for (width, height) in [(1, 1), (31, 3), (531, 67)] {
+        let src = Picture { raw, ..Picture::<T>::noise(width, height, channels, 1) };
+        let bindings = [("src", (&src).into())];
+        let mut out = kernels
+            .run(&bindings, &Picture { raw, ..Picture::<U>::noise(width, height, channels, 2) });
+        let kernel = Device::interpreter().load(program).unwrap();
+        ptx.get_or_insert_with(|| {
+            without_spills("it", |form| bind(&kernel, &bindings).emit(form, &mut out))
+        });
+    }
+    ptx.unwrap()
+}
+
+#[track_caller]
+fn assert_has(ptx: &[String], wanted: &[&str]) {
+    for (ptx, wanted) in ptx.iter().flat_map(|ptx| wanted.iter().map(move |wanted| (ptx, wanted))) {
+        assert!(ptx.contains(wanted), "no {wanted} in\n{ptx}");
+    }
+}
+
+#[track_caller]
+fn assert_lacks(ptx: &[String], words: &[&str]) {
+    for (ptx, word) in ptx.iter().flat_map(|ptx| words.iter().map(move |word| (ptx, word))) {
+        assert!(!ptx.contains(word), "{word} in\n{ptx}");
+    }
+}
+
+#[test]
+fn every_operation_is_rounded_and_accesses_are_as_wide_as_can_be() {
+    let ptx = checked::<f32, f32>(&unfused::program(), 4, false);
+    assert_has(&ptx[..2], &["ld.global.nc.v4", "st.global.v4"]);
+    assert_has(&ptx[2..], &["ld.global.nc.v8", "st.global.v8"]);
+    assert_has(&ptx, &["mul.rn.f32", "add.rn.f32", "div.rn.f32", "sqrt.rn.f32"]);
+    assert_lacks(&ptx, &["fma", "mul.f32", "add.f32", "ftz", ".extern"]);
+}
+
+#[test]
+fn stencils_on_bytes_and_three_channels_load_vectors() {
+    let gray = checked::<u8, u8>(&cross::program::<Val<f32>>(), 1, false);
+    let rgb = checked::<u8, u8>(&cross::program::<Vec3>(), 3, false);
+    for ptx in [gray, rgb] {
+        assert_has(&ptx, &["ld.global.nc.v4", "st.global.v4"]);
+        assert_lacks(&ptx, &["cvt.rn.f32", "cvt.rni", "cvt.rzi"]);
+    }
+}
+
+#[test]
+fn a_median_compares_two_bytes_at_once() {
+    assert_has(&checked::<u8, u8>(&median3::program(), 1, true)[1..], &["min.u16x2", "max.u16x2"]);
+}
+
+#[test]
+fn a_stage_passes_through_shared_memory() {
+    let ptx = checked::<f32, f32>(&twice::program(), 1, false);
+    assert_has(&ptx, &["st.shared.v4", "bar.sync", "ld.shared.v4"]);
+    assert_lacks(&ptx, &["pass1"]);
+}
+
+#[test]
+fn a_reduction_ends_in_shuffles() {
+    assert_has(&checked::<u8, u32>(&wide_total::program(), 1, true), &["shfl.sync"]);
+}
+
+#[test]
+fn a_histogram_counts_in_shared_memory() {
+    assert_has(&checked::<u16, u32>(&counts::program(), 1, true), &[".shared.add", ".global.add"]);
+}
+
+#[test]
+fn tables_lie_in_shared_and_constant_memory() {
+    let entries: Vec<u16> = (0..201).map(|entry| entry * 311).collect();
+    assert_has(
+        &checked::<u8, u32>(&tables::program(&entries), 1, true),
+        &["ld.shared.b16", "ld.shared.b32", "ld.const"],
+    );
+}
+
+#[test]
+fn rounding_by_addition_takes_halves_to_even() {
+    let values: Vec<f32> =
+        (0..2050).map(|step| step as f32 / 2042.0).chain([f32::NAN, 1e30]).collect();
+    let input = Picture::row(&values, 1);
+    let out = Picture::<u8>::noise(values.len(), 1, 1, 1).raw();
+    let expected: Vec<u8> =
+        values.iter().map(|v| ((v - 0.5) * 510.5).round_ties_even() as u8).collect();
+    assert_eq!(
+        Everywhere::new(&halves::program()).run(&[("src", (&input).into())], &out).packed(),
+        expected
+    );
+}
