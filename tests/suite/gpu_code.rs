@@ -62,11 +62,7 @@ pub fn without_spills(
 
 /// Checks `program` on every architecture, at sizes that take several blocks, and returns its PTX.
 #[track_caller]
-fn checked<T: shpix::Sample, U: shpix::Sample>(
-    program: &Program,
-    channels: usize,
-    raw: bool,
-) -> [String; 3] {
+fn checked<T: Sample, U: Sample>(program: &Program, channels: usize, raw: bool) -> [String; 3] {
     let simulated = ARCHITECTURES.map(|name| Device::simulated(name.parse().unwrap()));
     let kernels = Everywhere::on(simulated.into_iter().chain(gpu()).collect(), program);
     let mut ptx = None;

@@ -37,9 +37,11 @@ fn every_filter_assembles_without_spills() {
     for (entry, channels) in catalogue().iter().zip(Channels::ALL.into_iter().rev().cycle()) {
         let built = build(&least_text(entry), channels, SIZE).unwrap();
         let src = Picture::<u8>::noise(SIZE[0], SIZE[1], channels.count(), 1);
-        let table = Picture::<f32>::noise(2, 4, 3, 1);
+        let layer = Picture::<u8>::noise(SIZE[0], SIZE[1], 4, 1);
+        let table = Picture::<f32>::noise(11, 1, 3, 1);
         let mut bindings = vec![("src", (&src).into())];
-        let file = |port| (port, if entry.name == "lut" { (&table).into() } else { (&src).into() });
+        let file =
+            |port| (port, if entry.name == "lut" { (&table).into() } else { (&layer).into() });
         bindings.extend(built.files.iter().map(|each| file(each.port)));
         let kernel = Device::interpreter().load(&built.program).unwrap();
         let mut out = Picture::<u8>::noise(built.size[0], built.size[1], built.channels.count(), 1);
