@@ -207,6 +207,11 @@ fn work_in_a_borrowed_stream_is_ordered_with_the_devices_own() {
         b.copy_from(&a).unwrap();
         a.copy_from(&Image::new(&[0u32; 10], 5, 2, 1)).unwrap();
         assert_eq!([samples::<u32>(&a), samples::<u32>(&b)], [[0; 10], [8; 10]]);
+        // Each image is downloaded in the stream that made it, right after the other wrote it.
+        kernels[1].run_in_place(&mut a).unwrap();
+        assert_eq!(samples::<u32>(&a), [1; 10]);
+        kernels[0].run_in_place(&mut b).unwrap();
+        assert_eq!(samples::<u32>(&b), [9; 10]);
 
         // SAFETY: so does the per-thread stream.
         let per_thread = unsafe { CudaStream::borrow(std::ptr::without_provenance_mut(2)) };
