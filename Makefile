@@ -16,7 +16,7 @@ VENV = $(CURDIR)/.tools/venv/bin
 VS_PYTHON = $(CURDIR)/.tools/vapoursynth/bin/python
 PLUGIN = libshpix_vapoursynth.$(if $(filter Darwin,$(shell uname)),dylib,so)
 
-.PHONY: demo gallery test test-plugin wheel lint bench llvm ptxas venv vapoursynth ispc
+.PHONY: demo gallery test test-plugin wheel lint bench gpu-bundle llvm ptxas venv vapoursynth ispc
 
 demo: llvm
 	$(CARGO) build --release --locked --examples
@@ -54,6 +54,15 @@ bench: llvm venv ispc
 	$(CARGO) build --release --locked --example workloads
 	@PATH="$$PATH:$(CURDIR)/.tools/ispc/bin" "$(VENV)/python" benches/peers/compare.py \
 		--candidate "$(RELEASE)/examples/workloads" $(ARGS)
+
+# The suite is that of `make test`, with its checks of every compiler step.
+SUITE = $(CARGO) test --workspace --all-features --locked --test suite --no-run
+gpu-bundle: llvm
+	$(CARGO) build --release --locked --example workloads
+	$(SUITE)
+	@scripts/gpu-bundle.sh \
+		"$$($(SUITE) --quiet --message-format json | sed -n 's|.*"executable":"\([^"]*/suite-[^"]*\)".*|\1|p')" \
+		"$(RELEASE)/examples/workloads" "$(TARGET)/shpix-gpu.tar.xz"
 
 llvm ptxas venv vapoursynth ispc:
 	@scripts/setup.sh $@

@@ -22,14 +22,26 @@ def _cache_directory() -> Path:
     return directory
 
 
+def files(workload: Workload, width: int, height: int) -> tuple[list[Path], Path]:
+    """The .npy files of the workload's inputs and of its expected output."""
+    directory = _cache_directory() / f"{workload.name}-{width}x{height}"
+    directory.mkdir(exist_ok=True)
+    expected = directory / "expected.npy"
+    if not expected.exists():
+        inputs = workload.inputs(width, height)
+        for index, array in enumerate(inputs):
+            _save(directory / f"in{index}.npy", array)
+        _save(expected, workload.reference(inputs, width, height))
+    return sorted(directory.glob("in?.npy")), expected
+
+
+def _save(path: Path, array: Array) -> None:
+    partial = path.with_suffix(f".{os.getpid()}.npy")
+    np.save(partial, np.ascontiguousarray(array))
+    partial.replace(path)
+
+
 def load(workload: Workload, width: int, height: int) -> tuple[list[Array], Array]:
     """The workload's inputs and its expected output."""
-    path = _cache_directory() / f"{workload.name}-{width}x{height}.npz"
-    if not path.exists():
-        inputs = workload.inputs(width, height)
-        partial = path.with_suffix(f".{os.getpid()}.npz")
-        np.savez(partial, *inputs, workload.reference(inputs, width, height))
-        partial.replace(path)
-    with np.load(path) as archive:
-        *inputs, expected = (archive[f"arr_{i}"] for i in range(len(archive.files)))
-    return inputs, expected
+    inputs, expected = files(workload, width, height)
+    return [np.load(path) for path in inputs], np.load(expected)

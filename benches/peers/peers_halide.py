@@ -13,10 +13,10 @@ import numpy as np
 
 import fits
 import halide_tools as ht
-import sorting
 import workloads as wl
 from halide_tools import LANES, Pipe, c, dot, f32, func, total, x, y
 from peer import Entry, Job
+from sorting import Network
 
 xo, xi, yo, yi, yii = (hl.Var(name) for name in ("xo", "xi", "yo", "yi", "yii"))
 Values = Sequence[hl.Expr]
@@ -246,6 +246,7 @@ def median5(p: Pipe, lanes: int = 32, tasks: int = 4) -> None:
     """
     image = p.input()
     rows = _padded(p, lambda at: [image[at, p.cy(2 * y + i)] for i in (-1, 0)], 2, lanes)
+    sorting = Network(hl.min, hl.max)
     first, second = (sorting.sort([rows[x + i, y][k] for i in range(-2, 3)]) for k in range(2))
     pairs = func([*first, *second, *sorting.merge(first, second)])
     before, upper, lower, after = (_items(pairs, x, y + i) for i in (-1, 0, 1, 2))

@@ -14,10 +14,10 @@ import halide as hl
 import numpy as np
 
 import halide_tools as ht
-import sorting
 import workloads as wl
 from halide_tools import Pipe, c, dot, f32, func, total, x, y
 from peer import Entry, Job
+from sorting import Network
 
 
 def _u8(value: hl.Expr) -> hl.Expr:
@@ -122,10 +122,10 @@ def sobel(p: Pipe) -> None:
 
 def median5(p: Pipe) -> None:
     image = _edge(p, p.input())
+    sorting = Network(hl.min, hl.max)
     columns = func(sorting.sort([image[x, y + i] for i in range(-2, 3)]))
-    a, b, d, e, fifth = ([columns[x + i, y][k] for k in range(5)] for i in range(-2, 3))
-    twenty = sorting.merge(sorting.merge(a, b), sorting.merge(d, e))
-    p.output(func(sorting.median_with_fifth(twenty, fifth)))
+    runs = [[columns[x + i, y][k] for k in range(5)] for i in range(-2, 3)]
+    p.output(func(sorting.median_of_runs(runs)))
 
 
 def gauss(p: Pipe) -> None:

@@ -8,10 +8,13 @@ Each reference function's docstring is the definition. These rules hold througho
 - Integer outputs round half to even and saturate.
 - An implementation may approximate freely within the tolerance, and may specialise on the
   image size and on the constants here, but never on the pixel values.
+
+The curves and the scene also take the arrays of another library, whose namespace is then `xp`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, cast
 
 import numpy as np
@@ -147,16 +150,16 @@ GRADE_MATRIX = np.array([[1.20, -0.15, -0.05], [-0.08, 1.14, -0.06], [-0.02, -0.
 GRADE_EXPOSURE = 1.25
 
 
-def srgb_decode(v: Array) -> Array:
-    return np.where(v <= 0.04045, v / 12.92, ((v + 0.055) / 1.055) ** 2.4)
+def srgb_decode(v: Array, xp: ModuleType = np) -> Array:
+    return xp.where(v <= 0.04045, v / 12.92, ((v + 0.055) / 1.055) ** 2.4)
 
 
-def srgb_encode(v: Array) -> Array:
-    return np.where(v <= 0.0031308, v * 12.92, 1.055 * v ** (1 / 2.4) - 0.055)
+def srgb_encode(v: Array, xp: ModuleType = np) -> Array:
+    return xp.where(v <= 0.0031308, v * 12.92, 1.055 * v ** (1 / 2.4) - 0.055)
 
 
 def filmic(v: Array) -> Array:
-    return np.minimum(v * (2.51 * v + 0.03) / (v * (2.43 * v + 0.59) + 0.14), 1)
+    return (v * (2.51 * v + 0.03) / (v * (2.43 * v + 0.59) + 0.14)).clip(max=1)
 
 
 @_workload(_single(3, np.uint8), ONE_CODE)
@@ -205,7 +208,7 @@ BT2020_LUMA = (0.2627, 0.6780, 0.0593)
 
 def pq_decode(e: Array) -> Array:
     p = e ** (1 / PQ_M2)
-    return PQ_PEAK * (np.maximum(p - PQ_C1, 0) / (PQ_C2 - PQ_C3 * p)) ** (1 / PQ_M1)
+    return PQ_PEAK * ((p - PQ_C1).clip(min=0) / (PQ_C2 - PQ_C3 * p)) ** (1 / PQ_M1)
 
 
 @_workload(_planar_rgb, Tolerance(1e-3))
@@ -368,6 +371,12 @@ def downscale(rgb: Array) -> Array:
     return np.ascontiguousarray(_quantize(shrink_and_transpose(shrink_and_transpose(rgb))))
 
 
+def _in_bands(band: Callable[[Array, int, int], Array], width: int, height: int) -> Array:
+    """Draws a few rows at a time, so that a loop's temporaries stay in the cache."""
+    bands = np.array_split(np.arange(height), min(width * height // 16384 + 1, height))
+    return np.concatenate([band(rows, width, height) for rows in bands])
+
+
 @_workload(_no_inputs, Tolerance(0, stray_share=0.01))
 def mandelbrot(width: int, height: int) -> Array:
     """No input -> u8 iteration count.
@@ -376,9 +385,13 @@ def mandelbrot(width: int, height: int) -> Array:
     From z = 0 and n = 0: while n < 255 and |z|^2 <= 4, z = z^2 + c and n += 1. The output is n.
     The loop is the workload: closed-form interior tests and cycle detection are not allowed.
     """
+    return _in_bands(_escape_counts, width, height)
+
+
+def _escape_counts(rows: Array, width: int, height: int) -> Array:
     step = 3.2 / width
     real = -0.7 + (np.arange(width) + 0.5 - width / 2) * step
-    imaginary = 0.1 + (np.arange(height) + 0.5 - height / 2) * step
+    imaginary = 0.1 + (rows + 0.5 - height / 2) * step
     c = (real + 1j * imaginary[:, None]).ravel()
     z, live = np.zeros_like(c), np.arange(c.size)
     count = np.full(c.size, 255, np.uint8)
@@ -387,7 +400,7 @@ def mandelbrot(width: int, height: int) -> Array:
         inside = z.real**2 + z.imag**2 <= 4
         count[live[~inside]] = n
         z, c, live = z[inside], c[inside], live[inside]
-    return count.reshape(height, width)
+    return count.reshape(-1, width)
 
 
 RAY_STEPS, RAY_HIT, RAY_FAR, RAY_DELTA = 64, 1e-3, 20.0, 1e-2
@@ -397,14 +410,14 @@ RAY_ALBEDO = (0.9, 0.7, 0.5)
 RAY_SKY = (0.4, 0.6, 0.8)
 
 
-def scene_distance(x: Array, y: Array, z: Array) -> Array:
+def scene_distance(x: Array, y: Array, z: Array, xp: ModuleType = np) -> Array:
     """The nearest of the ground plane, a sphere, a rounded box and a torus."""
-    sphere = np.sqrt(x**2 + (y - 1) ** 2 + z**2) - 1
-    box_offsets = (np.abs(x + 2.3) - 0.6, np.abs(y - 0.7) - 0.6, np.abs(z - 0.3) - 0.6)
-    box = np.sqrt(sum(np.maximum(q, 0) ** 2 for q in box_offsets)) - 0.1
-    ring = np.sqrt((x - 2.2) ** 2 + (z + 0.3) ** 2) - 0.8
-    torus = np.sqrt(ring**2 + (y - 0.3) ** 2) - 0.3
-    return np.minimum(np.minimum(y, sphere), np.minimum(box, torus))
+    sphere = xp.sqrt(x**2 + (y - 1) ** 2 + z**2) - 1
+    box_offsets = (abs(x + 2.3) - 0.6, abs(y - 0.7) - 0.6, abs(z - 0.3) - 0.6)
+    box = xp.sqrt(sum(q.clip(min=0) ** 2 for q in box_offsets)) - 0.1
+    ring = xp.sqrt((x - 2.2) ** 2 + (z + 0.3) ** 2) - 0.8
+    torus = xp.sqrt(ring**2 + (y - 0.3) ** 2) - 0.3
+    return xp.minimum(xp.minimum(y, sphere), xp.minimum(box, torus))
 
 
 @_workload(_no_inputs, Tolerance(1, stray_share=0.001))
@@ -418,7 +431,11 @@ def raymarch(width: int, height: int) -> Array:
     distance at eye + t ray, 0.01 to each side, and the colour is
     RAY_ALBEDO * (0.15 + 0.85 max(n . RAY_LIGHT, 0)). The output is 255 * colour.
     """
-    row, column = np.indices((height, width)).reshape(2, -1) + 0.5
+    return _in_bands(_trace, width, height)
+
+
+def _trace(rows: Array, width: int, height: int) -> Array:
+    row, column = np.reshape(np.meshgrid(rows, np.arange(width), indexing="ij"), (2, -1)) + 0.5
     u, v = (column - width / 2) / height, (height / 2 - row) / height
     ray = np.stack([u, v - 0.15, np.ones_like(u)])
     ray /= np.linalg.norm(ray, axis=0)
@@ -436,7 +453,7 @@ def raymarch(width: int, height: int) -> Array:
     diffuse = np.maximum(RAY_LIGHT @ normal / np.linalg.norm(normal, axis=0), 0)
     lit = np.outer(0.15 + 0.85 * diffuse, RAY_ALBEDO)
     colour = np.where(t[:, None] > RAY_FAR, RAY_SKY, lit)
-    return _quantize(255 * colour).reshape(height, width, 3)
+    return _quantize(255 * colour).reshape(-1, width, 3)
 
 
 @_workload(_single(1, np.uint8), ONE_CODE)

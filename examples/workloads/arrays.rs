@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{BufReader, BufWriter};
 use std::path::Path;
 
@@ -35,6 +36,12 @@ impl<T: Sample> Aligned<T> {
     }
 }
 
+impl<T: Sample> FromIterator<T> for Aligned<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(samples: I) -> Self {
+        Self::new(&Vec::from_iter(samples))
+    }
+}
+
 pub enum Samples {
     U8(Aligned<u8>),
     U16(Aligned<u16>),
@@ -62,6 +69,28 @@ impl Array {
             shape: shape.to_vec(),
             samples: kind(Aligned::new(&vec![T::default(); shape.iter().product()])),
         }
+    }
+
+    /// Random samples of this array's type, from 0 to 1 if they are floats.
+    pub fn noise_like(&self, [width, height, channels]: [usize; 3], storage: Storage) -> Self {
+        let shape = match storage {
+            Storage::Planar => vec![channels, height, width],
+            _ => vec![height, width, channels],
+        };
+        let hasher = RandomState::new();
+        let bits = (0..width * height * channels).map(|index| hasher.hash_one(index) as u16);
+        let samples = match self.samples {
+            Samples::U8(_) => Samples::U8(bits.map(|bits| bits as u8).collect()),
+            Samples::U16(_) => Samples::U16(bits.collect()),
+            Samples::F32(_) => Samples::F32(bits.map(|bits| f32::from(bits) / 65535.0).collect()),
+        };
+        Self { shape, samples }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        with_samples!(&self.samples, |samples| bytemuck::cast_slice(
+            &samples.memory[samples.used.clone()]
+        ))
     }
 
     pub fn read(path: &Path) -> Result<Self, Box<dyn Error>> {

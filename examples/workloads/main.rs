@@ -1,10 +1,11 @@
 //! Times one benchmark workload: `workloads --math exact WORKLOAD DIR WIDTH HEIGHT THREADS`.
 //!
 //! It reads `DIR/in0.npy`, `DIR/in1.npy` and so on, writes `DIR/out.npy`, and prints the best time
-//! of many runs and the time to compile, as JSON.
+//! of many runs and the time to compile, as JSON. With `--resident` it serves the GPU benchmark.
 
 mod arrays;
 mod programs;
+mod resident;
 
 use std::error::Error;
 use std::io::Write;
@@ -13,13 +14,13 @@ use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
 use shpix::prelude::*;
-use shpix::{Emit, Tuning};
+use shpix::{Call, Emit, Tuning};
 
 use arrays::Array;
 
 const MEASURING_TIME: Duration = Duration::from_millis(240);
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Mode {
     Exact,
     Fast,
@@ -43,9 +44,18 @@ struct Arguments {
     /// Print the kernel instead of running it.
     #[arg(long, value_enum)]
     emit: Option<Listing>,
-    /// Run on the first GPU. The times then include the copies to and from it.
+    /// Run on the first GPU. Without `--resident`, the times include the copies to and from it.
     #[arg(long)]
     gpu: bool,
+    /// Run on the simulated GPU.
+    #[arg(long, conflicts_with = "gpu")]
+    simulated: bool,
+    /// Print `ready`, wait for a line, and time runs on this many bytes of resident images in turn.
+    #[arg(long, value_name = "BYTES")]
+    resident: Option<usize>,
+    /// Make up the inputs instead of reading them.
+    #[arg(long)]
+    noise: bool,
     /// Turn the simplifier off, to measure what it gains.
     #[arg(long)]
     unsimplified: bool,
@@ -56,11 +66,25 @@ struct Arguments {
     threads: usize,
 }
 
+/// Starts a run with `images` as the inputs, in order.
+fn bind_all<'a>(
+    kernel: &'a Kernel,
+    images: impl Iterator<Item = Image<'a>>,
+) -> shpix::Result<Call<'a>> {
+    let ports = kernel.program().graph()?.inputs.iter();
+    Ok(ports.zip(images).fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image)))
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let Arguments { math, emit, gpu, unsimplified, workload, directory, width, height, threads } =
-        Arguments::parse();
+    let arguments = Arguments::parse();
+    let Arguments { math, emit, unsimplified, width, height, threads, .. } = arguments;
+    let Arguments { workload, directory, .. } = arguments;
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
-    let device = if gpu { Device::cuda(0)? } else { Device::cpu() };
+    let device = match (arguments.gpu, arguments.simulated) {
+        (true, _) => Device::cuda(0)?,
+        (_, true) => Device::simulated_gpu(),
+        _ => Device::cpu(),
+    };
     let device = device.tuned(Tuning { unsimplified, ..Tuning::default() });
 
     let start = Instant::now();
@@ -72,36 +96,42 @@ fn main() -> Result<(), Box<dyn Error>> {
     }))?;
     let building = start.elapsed();
 
-    let ports = &kernel.program().graph()?.inputs;
-    let inputs =
-        (0..ports.len()).map(|index| Array::read(&directory.join(format!("in{index}.npy"))));
+    let (graph, storage, mut output) =
+        (kernel.program().graph()?, workload.storage, workload.output);
+    let inputs = graph.inputs.iter().enumerate().map(|(index, port)| {
+        if !arguments.noise {
+            return Array::read(&directory.join(format!("in{index}.npy")));
+        }
+        let subsampling = if ["cb", "cr"].contains(&port.name.as_str()) { 2 } else { 1 };
+        let [width, height] = [width, height].map(|side| side.div_ceil(subsampling));
+        Ok(output.noise_like([width, height, graph.port_type(port).len], storage))
+    });
     let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
-    let mut output = workload.output;
-    let call = || {
-        let images = inputs.iter().map(|input| input.image(workload.storage));
-        ports
-            .iter()
-            .zip(images)
-            .fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image))
-    };
+    let saved = directory.join("out.npy");
+    if let Some(bytes) = arguments.resident {
+        let job = resident::Job { device: &device, kernel: &kernel, inputs: &inputs, storage };
+        return job.measure(output, bytes, math == Mode::Exact, &saved);
+    }
+
+    let call = || bind_all(&kernel, inputs.iter().map(|input| input.image(storage)));
     if let Some(listing) = emit {
         let form =
             [Emit::Steps, Emit::Plan, Emit::Llvm, Emit::Assembly, Emit::Ptx(Default::default())]
                 [listing as usize];
-        let text = call().emit(form, output.image_mut(workload.storage))?;
+        let text = call()?.emit(form, output.image_mut(storage))?;
         return Ok(std::io::stdout().write_all(text.as_bytes())?);
     }
 
     let mut run = || {
         let start = Instant::now();
-        call().run(output.image_mut(workload.storage)).map(|()| start.elapsed())
+        call()?.run(output.image_mut(storage)).map(|()| start.elapsed())
     };
     let first = run()?;
     let (start, mut best) = (Instant::now(), run()?);
     while start.elapsed() < MEASURING_TIME {
         best = best.min(run()?);
     }
-    output.write(&directory.join("out.npy"))?;
+    output.write(&saved)?;
     let [best_ms, compile_ms] =
         [best, building + first.saturating_sub(best)].map(|time| time.as_secs_f64() * 1e3);
     println!(r#"{{"best_ms": {best_ms}, "compile_ms": {compile_ms}}}"#);

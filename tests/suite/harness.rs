@@ -193,8 +193,28 @@ pub fn instruction_sets() -> Vec<Device> {
         .collect()
 }
 
-/// Assembles `ptx`, and returns the assembler's report.
-pub fn ptxas(ptx: &str, architecture: &str) -> String {
+/// What the assembler said. Where it was left out, only the tests that read this fail.
+pub struct Report(Option<String>);
+
+impl std::ops::Deref for Report {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.0.as_deref().expect("this test needs ptxas")
+    }
+}
+
+impl std::fmt::Display for Report {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self)
+    }
+}
+
+/// Assembles `ptx`, unless `SHPIX_WITHOUT_PTXAS` is set, as it is in the GPU bundle.
+pub fn ptxas(ptx: &str, architecture: &str) -> Report {
+    if std::env::var_os("SHPIX_WITHOUT_PTXAS").is_some() {
+        return Report(None);
+    }
     let installed = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(".tools/bin/ptxas");
     let directory = tempfile::tempdir().unwrap();
     std::fs::write(directory.path().join("kernel.ptx"), ptx).unwrap();
@@ -205,7 +225,7 @@ pub fn ptxas(ptx: &str, architecture: &str) -> String {
         .expect("ptxas is missing; `make test` installs it");
     let report = String::from_utf8_lossy(&result.stderr).into_owned();
     assert!(result.status.success(), "{report}\n{ptx}");
-    report
+    Report(Some(report))
 }
 
 /// A program that is loaded on the interpreter and on the devices that must agree with it.
