@@ -8,7 +8,7 @@ limit=$((40 << 20))
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 bundle=$scratch/shpix-gpu
-mkdir -p "$bundle"/{bin,lib,peers}
+mkdir -p "$bundle"/{bin,lib,peers,tests/suite}
 
 strip -o "$bundle/bin/suite" "$suite"
 strip -o "$bundle/bin/workloads" "$workloads"
@@ -16,6 +16,7 @@ strip -o "$bundle/bin/workloads" "$workloads"
 ldd "$bundle"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $3 }' | sort -u |
   xargs -r cp --dereference --target-directory "$bundle/lib"
 cp "$root"/benches/peers/*.{py,cu} "$bundle/peers"
+cp -r "$root/tests/suite/snapshots" "$bundle/tests/suite"
 cp "$root"/LICENSE-* "$bundle"
 cat >"$bundle/run" <<'END'
 #!/bin/sh

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import turns
 
-# These need cargo, the `shpix` command or the snapshots, and none of them uses a GPU.
-NEED_CHECKOUT = ("compile_errors", "command::", "transformer::")
+# These need cargo, the `shpix` command and a C compiler.
+NEED_TOOLS = ("compile_errors", "command::", "mock_driver::")
 NEEDS_PTXAS = "this test needs ptxas"
 
 
@@ -14,7 +14,7 @@ def run(
     command: Sequence[str], deadline: float, environment: Mapping[str, str]
 ) -> tuple[bool, str]:
     """Whether the tests passed, and a summary. `command` may start with compute-sanitizer."""
-    skips = [f"--skip={name}" for name in NEED_CHECKOUT]
+    skips = [f"--skip={name}" for name in NEED_TOOLS]
     outcome = turns.run([*command, *skips], deadline, {**environment, "SHPIX_WITHOUT_PTXAS": "1"})
     log = "\n".join(outcome.lines)
     _, *sections = re.split(r"^---- (\S+) stdout ----$", log, flags=re.M)

@@ -93,6 +93,8 @@ def main() -> int:
     libraries = [str(HERE.parent / "lib"), os.environ.get("LD_LIBRARY_PATH")]
     environment = {
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
+        "INSTA_WORKSPACE_ROOT": str(HERE.parent),  # Where the snapshots are.
+        "RUST_BACKTRACE": "0",  # The last line of a failure is shown.
         "SHPIX_REQUIRE_GPU": "0" if arguments.simulate else "1",
     }
 

@@ -73,7 +73,8 @@ class _Process:
             timer.cancel()
         with self.errors:
             self.errors.seek(0)
-            last_words = self.errors.read().strip().rpartition("\n")[2]
+            said = [line.strip() for line in self.errors if not line.startswith("note: ")]
+        last_words = next(filter(None, reversed(said)), None)
         if status:
             self.outcome.failure = "out of time" if self.late else last_words or f"status {status}"
         _running.discard(self)
