@@ -14,9 +14,10 @@ use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
 use shpix::prelude::*;
-use shpix::{Call, Emit, Tuning};
+use shpix::{Emit, Tuning};
 
 use arrays::Array;
+use programs::bind_all;
 
 const MEASURING_TIME: Duration = Duration::from_millis(240);
 
@@ -66,15 +67,6 @@ struct Arguments {
     threads: usize,
 }
 
-/// Starts a run with `images` as the inputs, in order.
-fn bind_all<'a>(
-    kernel: &'a Kernel,
-    images: impl Iterator<Item = Image<'a>>,
-) -> shpix::Result<Call<'a>> {
-    let ports = kernel.program().graph()?.inputs.iter();
-    Ok(ports.zip(images).fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image)))
-}
-
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Arguments::parse();
     let Arguments { math, emit, unsimplified, width, height, threads, .. } = arguments;
@@ -89,24 +81,19 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let start = Instant::now();
     let workload = programs::find(&workload, width, height)?;
-    let kernel = device.load(&workload.program.math(match math {
+    let kernel = device.load(&workload.program.clone().math(match math {
         Mode::Exact => Math::Exact,
         Mode::Fast => Math::Fast,
         Mode::Within => Math::Within(workload.tolerance),
     }))?;
     let building = start.elapsed();
 
-    let (graph, storage, mut output) =
-        (kernel.program().graph()?, workload.storage, workload.output);
-    let inputs = graph.inputs.iter().enumerate().map(|(index, port)| {
-        if !arguments.noise {
-            return Array::read(&directory.join(format!("in{index}.npy")));
-        }
-        let subsampling = if ["cb", "cr"].contains(&port.name.as_str()) { 2 } else { 1 };
-        let [width, height] = [width, height].map(|side| side.div_ceil(subsampling));
-        Ok(output.noise_like([width, height, graph.port_type(port).len], storage))
-    });
-    let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+    let read = |index| Array::read(&directory.join(format!("in{index}.npy")));
+    let inputs = match arguments.noise {
+        true => workload.noise(width, height)?,
+        false => (0..kernel.program().graph()?.inputs.len()).map(read).collect::<Result<_, _>>()?,
+    };
+    let (storage, mut output) = (workload.storage, workload.output);
     let saved = directory.join("out.npy");
     if let Some(bytes) = arguments.resident {
         let job = resident::Job { device: &device, kernel: &kernel, inputs: &inputs, storage };

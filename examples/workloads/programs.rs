@@ -16,6 +16,28 @@ pub struct Workload {
     pub tolerance: f64,
 }
 
+impl Workload {
+    /// Random inputs, for a picture of this size.
+    pub fn noise(&self, width: usize, height: usize) -> shpix::Result<Vec<Array>> {
+        let graph = self.program.graph()?;
+        let input = |port: &shpix::graph::Port| {
+            let subsampling = if ["cb", "cr"].contains(&port.name.as_str()) { 2 } else { 1 };
+            let [width, height] = [width, height].map(|side| side.div_ceil(subsampling));
+            self.output.noise_like([width, height, graph.port_type(port).len], self.storage)
+        };
+        Ok(graph.inputs.iter().map(input).collect())
+    }
+}
+
+/// Starts a run with `images` as the inputs, in order.
+pub fn bind_all<'a>(
+    kernel: &'a Kernel,
+    images: impl Iterator<Item = Image<'a>>,
+) -> shpix::Result<shpix::Call<'a>> {
+    let ports = kernel.program().graph()?.inputs.iter();
+    Ok(ports.zip(images).fold(kernel.call(), |call, (port, image)| call.bind(&port.name, image)))
+}
+
 pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String> {
     let bytes = |channels| {
         Array::zeros(U8, &[height, width, channels][..if channels == 1 { 2 } else { 3 }])

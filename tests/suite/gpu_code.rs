@@ -38,6 +38,11 @@ pixel_program! {
         (entries[src as i32 + coord().x] ^ for_rows[coord().y]) as u32 + ((src as f32).ln_1p() * 1e6) as u32
     }
 
+    fn least_i16(src: u16) -> u32 {
+        let [a, b] = [src, src & 0x8000].map(|bits| bits as i16);
+        (a.wrapping_abs() as i32 + b.wrapping_abs() as i32 * 3 + (-b) as i32 + b.max(-b) as i32) as u32
+    }
+
     fn halves(src: f32) -> f32 {
         (src - 0.5) * 510.5
     }
@@ -65,18 +70,14 @@ pub fn without_spills(
 fn checked<T: Sample, U: Sample>(program: &Program, channels: usize, raw: bool) -> [String; 3] {
     let simulated = ARCHITECTURES.map(|name| Device::simulated(name.parse().unwrap()));
     let kernels = Everywhere::on(simulated.into_iter().chain(gpu()).collect(), program);
-    let mut ptx = None;
-    for (width, height) in [(1, 1), (31, 3), (531, 67)] {
+    let [.., (src, mut out)] = [(1, 1), (31, 3), (531, 67)].map(|(width, height)| {
         let src = Picture { raw, ..Picture::<T>::noise(width, height, channels, 1) };
-        let bindings = [("src", (&src).into())];
-        let mut out = kernels
-            .run(&bindings, &Picture { raw, ..Picture::<U>::noise(width, height, channels, 2) });
-        let kernel = Device::interpreter().load(program).unwrap();
-        ptx.get_or_insert_with(|| {
-            without_spills("it", |form| bind(&kernel, &bindings).emit(form, &mut out))
-        });
-    }
-    ptx.unwrap()
+        let out = Picture { raw, ..Picture::<U>::noise(width, height, channels, 2) };
+        kernels.run(&[("src", (&src).into())], &out);
+        (src, out)
+    });
+    let kernel = Device::interpreter().load(program).unwrap();
+    without_spills("it", |form| kernel.bind("src", &src).emit(form, &mut out))
 }
 
 #[track_caller]
@@ -141,6 +142,13 @@ fn tables_lie_in_shared_and_constant_memory() {
         &checked::<u8, u32>(&tables::program(&entries), 1, true),
         &["ld.shared.b16", "ld.shared.b32", "ld.const"],
     );
+}
+
+#[test]
+fn the_instructions_that_the_assembler_does_not_wrap_are_avoided() {
+    let ptx = checked::<u16, u32>(&least_i16::program(), 1, true);
+    assert_has(&ptx, &["max.s16"]);
+    assert_lacks(&ptx, &["neg.s16", "abs.s16"]);
 }
 
 #[test]

@@ -2,6 +2,9 @@
 
 mod algebra;
 mod algebra_ports;
+#[allow(dead_code)]
+#[path = "../../examples/workloads/arrays.rs"]
+mod arrays;
 mod backends;
 mod bfloat;
 mod binding;
@@ -26,6 +29,9 @@ mod matrices;
 mod mock_driver;
 mod narrowing;
 mod operations;
+#[allow(dead_code)]
+#[path = "../../examples/workloads/programs.rs"]
+mod programs;
 mod random;
 mod reductions;
 mod resources;
@@ -40,6 +46,7 @@ mod transformer;
 mod uniforms;
 mod vectors_in_bodies;
 mod views;
+mod workloads;
 
 /// Mistakes that do not compile, each with the message in its `.stderr` file.
 #[test]

@@ -1,5 +1,6 @@
 //! Code for NVIDIA GPUs.
 
+mod assembly;
 mod borrowed;
 mod cuda;
 mod driver;
@@ -30,6 +31,7 @@ use crate::emit::{Flavor, Ir};
 use crate::machine::Optimized;
 use crate::{Backend, Executable, Form, Signature};
 
+use assembly::ptx;
 pub use borrowed::{CudaSlice, CudaStream};
 use group::Group;
 use launch::Launch;
@@ -60,21 +62,6 @@ impl Gpu {
         let pipeline = Signature::of(bindings).lower(architecture.target(), tuning)?;
         generate(&pipeline, architecture, |module, _| ptx(&module))
     }
-}
-
-/// The module's PTX, without `neg.s16`: NVIDIA's assembler does not wrap it when the result is widened.
-fn ptx(module: &Optimized<'_, '_>) -> Result<String> {
-    let mend = |line: &str| match line
-        .trim()
-        .strip_prefix("neg.s16")
-        .and_then(|operands| operands.split_once(','))
-    {
-        Some((result, operand)) => {
-            format!("\tnot.b16 {result},{operand}\n\tadd.s16 {result},{result}, 1;\n")
-        }
-        None => format!("{line}\n"),
-    };
-    Ok(module.text(Form::Assembly)?.lines().map(mend).collect())
 }
 
 fn generate<T>(

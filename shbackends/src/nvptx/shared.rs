@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use inkwell::AtomicRMWBinOp;
 use inkwell::values::PointerValue;
-use shcore::Scalar::{I32, I64, U32};
+use shcore::Scalar::{self, I32, I64, U32};
 use shcore::plan::{Access, Area, Kept, Level, Tile};
 use shcore::ssa::Node;
 use shcore::term::Term;
@@ -104,7 +104,7 @@ impl<'a, 'c> Shared<'a, 'c> {
         for buffer in shape.pass.counted().into_iter().filter(|_| !shape.pass.can_give_up()) {
             if self.used + bytes <= CAPACITY {
                 let counters = self.allocate(ir, bytes);
-                for_each(ir, ir.int(I32, MOST_BINS), |bin| {
+                for_each(ir, ir.int(I32, MOST_BINS + 1), |bin| {
                     ir.store(ir.offset(counters, bin * 4), ir.int(U32, 0), 4)
                 });
                 self.counters.push((buffer, counters));
@@ -117,11 +117,12 @@ impl<'a, 'c> Shared<'a, 'c> {
         let (function, levels) = (shape.pass.function(), shape.pass.levels());
         let copy = |this: &mut Self, bytes: usize, source: &dyn Fn() -> PointerValue<'c>| {
             (this.used + bytes <= limit.min(CAPACITY)).then(|| {
-                let (words, source) = (bytes.div_ceil(4), source());
-                let copy = this.allocate(ir, 4 * words);
-                for_each(ir, ir.int(I32, words), |word| {
-                    let value = ir.load_fixed(ir.offset(source, word * 4), U32, None, 4, true);
-                    ir.store(ir.offset(copy, word * 4), value, 4);
+                let (size, source) = (1 << (bytes | 4).trailing_zeros(), source());
+                let (copy, ty) = (this.allocate(ir, bytes), Scalar::int(8 * size as u32, false));
+                for_each(ir, ir.int(I32, bytes / size), |word| {
+                    let at = word * size as i128;
+                    let value = ir.load_fixed(ir.offset(source, at), ty, None, size, true);
+                    ir.store(ir.offset(copy, at), value, size);
                 });
                 copy
             })

@@ -1,0 +1,57 @@
+//! The benchmark's workloads on a GPU.
+
+use shpix::prelude::*;
+
+use crate::gpu_code::without_spills;
+use crate::harness::compiled_devices;
+use crate::programs::{bind_all, find};
+
+const NAMES: [&str; 17] = [
+    "grade",
+    "over",
+    "yuv_to_rgb",
+    "pq_tonemap",
+    "box3",
+    "sobel",
+    "median5",
+    "gauss",
+    "bilateral",
+    "unsharp",
+    "harris",
+    "guided",
+    "rotate",
+    "downscale",
+    "mandelbrot",
+    "raymarch",
+    "equalize",
+];
+
+#[test]
+fn each_gives_the_interpreters_bits_and_assembles_without_spills() {
+    let (width, height) = (141, 37);
+    let checked = NAMES.map(|name| {
+        let workload = find(name, width, height).unwrap();
+        let inputs = workload.noise(width, height).unwrap();
+        let run = |device: &Device| {
+            let (kernel, mut out) = (
+                device.load(&workload.program).unwrap(),
+                find(name, width, height).unwrap().output,
+            );
+            let images = inputs.iter().map(|input| input.image(workload.storage));
+            bind_all(&kernel, images).unwrap().run(out.image_mut(workload.storage)).unwrap();
+            out
+        };
+        let expected = run(&Device::interpreter());
+        for device in compiled_devices() {
+            assert!(run(&device).bytes() == expected.bytes(), "{name} on {device}");
+        }
+        (name, workload, inputs)
+    });
+    for (name, mut workload, inputs) in checked {
+        let kernel = Device::interpreter().load(&workload.program).unwrap();
+        without_spills(name, |form| {
+            let images = inputs.iter().map(|input| input.image(workload.storage));
+            bind_all(&kernel, images)?.emit(form, workload.output.image_mut(workload.storage))
+        });
+    }
+}
