@@ -32,7 +32,7 @@ def run(
         passed = sum(line.endswith("... ok") for line in outcome.lines)
         return False, f"UNFINISHED after {passed} passed: {outcome.failure}"
     passed, failed = int(counts[1]), int(counts[2]) - len(left_out)
-    summary = f"{passed} passed, {failed} failed, {len(left_out)} left out for want of ptxas"
+    summary = f"{passed} passed, {failed} failed, {len(left_out)} stopped where they need ptxas"
     ok = passed > 0 and not failed and (bool(left_out) or not outcome.failure)
     if findings:
         ok = ok and re.search(r"SUMMARY: 0 (errors|hazards)", findings[-1]) is not None
