@@ -6,6 +6,7 @@ mod algebra_ports;
 #[path = "../../examples/workloads/arrays.rs"]
 mod arrays;
 mod backends;
+mod bands;
 mod bfloat;
 mod binding;
 #[cfg(feature = "cli")]

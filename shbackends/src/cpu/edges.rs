@@ -7,8 +7,7 @@ use shcore::sampling::Wrap;
 use shcore::term::Evaluator;
 use shcore::{Constant, Scalar};
 
-use super::kernel::Kernel;
-use crate::slots::Rows;
+use super::outline::Outline;
 
 /// The most vectors in one edge, which bounds the copies' memory.
 const EDGE_VECTORS: usize = 16;
@@ -41,13 +40,13 @@ pub struct Cuts {
 }
 
 impl Cuts {
-    pub fn new(kernel: &Kernel, buffers: &[Buffer], rows: &[Rows], width: usize) -> Self {
-        let lanes = kernel.lanes;
+    pub fn new(outline: &Outline, buffers: &[Buffer], sizes: &[[usize; 2]], width: usize) -> Self {
+        let lanes = outline.lanes;
         // Scratch rows have room for whole vectors.
-        let roomy = kernel.written.iter().all(|&buffer| buffers[buffer].home == Home::Scratch);
+        let roomy = outline.written.iter().all(|&buffer| buffers[buffer].home == Home::Scratch);
         let mut interior = 0..if roomy { width.div_ceil(lanes) } else { width / lanes };
-        for (_, stream) in kernel.staged_streams() {
-            let (step, size) = (stream.origin(lanes as i64), rows[stream.buffer].size[0] as i64);
+        for (_, stream) in outline.staged_streams() {
+            let (step, size) = (stream.origin(lanes as i64), sizes[stream.buffer][0] as i64);
             let vectors_below = |pixels: i64| (pixels + step - 1).div_euclid(step).max(0) as usize;
             interior.start = interior.start.max(vectors_below(-stream.extent.start));
             interior.end = interior.end.min(vectors_below(size - stream.extent.end + 1));
@@ -65,7 +64,7 @@ impl Cuts {
                     vectors
                 })
             };
-            cuts.add(kernel, buffers, rows, start * lanes..end * lanes, width);
+            cuts.add(outline, buffers, sizes, start * lanes..end * lanes, width);
             start = end;
         }
         cuts
@@ -73,9 +72,9 @@ impl Cuts {
 
     fn add(
         &mut self,
-        kernel: &Kernel,
+        outline: &Outline,
         buffers: &[Buffer],
-        rows: &[Rows],
+        sizes: &[[usize; 2]],
         columns: Range<usize>,
         width: usize,
     ) {
@@ -90,10 +89,10 @@ impl Cuts {
                     .push((row, start as isize - pixels.start as isize * pixel_bytes as isize));
                 start
             };
-        for (row, stream) in kernel.staged_streams() {
+        for (row, stream) in outline.staged_streams() {
             let (size, pixel_bytes) =
-                (rows[stream.buffer].size[0] as i64, buffers[stream.buffer].pixel_bytes());
-            let last_vector = (columns.end - kernel.lanes) as i64;
+                (sizes[stream.buffer][0] as i64, buffers[stream.buffer].pixel_bytes());
+            let last_vector = (columns.end - outline.lanes) as i64;
             let loaded = stream.origin(columns.start as i64) + stream.extent.start
                 ..stream.origin(last_vector) + stream.extent.end;
             if loaded.start < 0 || loaded.end > size {
@@ -114,12 +113,10 @@ impl Cuts {
                 }
             }
         }
-        for (index, &buffer) in
-            kernel.written.iter().enumerate().filter(|&(_, &buffer)| {
-                columns.end > width && buffers[buffer].home != Home::Scratch
-            })
-        {
-            let (row, pixel_bytes) = (kernel.streams.len() + index, buffers[buffer].pixel_bytes());
+        let overhanging =
+            |buffer: usize| columns.end > width && buffers[buffer].home != Home::Scratch;
+        for (row, buffer, _) in outline.written_rows().filter(|row| overhanging(row.1)) {
+            let pixel_bytes = buffers[buffer].pixel_bytes();
             let in_staging = reserve(
                 &mut segment,
                 row,

@@ -6,13 +6,13 @@ use shcore::Result;
 use shcore::plan::{Home, Pass, Pipeline};
 use shcore::sampling::Wrap;
 
-use super::kernel::Kernel;
+use super::outline::Outline;
 use crate::emit::TABLE_PADDING;
 use crate::failure;
 
 /// No vector has more pixels, so a row that is padded to a multiple of this holds whole ones.
 pub const MOST_LANES: usize = 64;
-const CACHE_LINE: usize = 64;
+pub const CACHE_LINE: usize = 64;
 const WIDEST_MARGIN: i64 = 64;
 
 /// The wrapped pixels that a scratch row carries on each side, so that readers need no copies.
@@ -24,13 +24,13 @@ pub struct Margins {
 }
 
 impl Margins {
-    /// The margins of every buffer. Tells each kernel which of its streams they serve.
-    pub fn plan(pipeline: &Pipeline, kernels: &mut [Kernel]) -> Vec<Self> {
+    /// The margins of every buffer. Tells each outline which of its streams they serve.
+    pub fn plan(pipeline: &Pipeline, outlines: &mut [Outline]) -> Vec<Self> {
         let mut all = vec![Self::default(); pipeline.buffers.len()];
         // Counting changes a row after its margins were filled.
         let counted: Vec<usize> = pipeline.passes.iter().flat_map(Pass::counted).collect();
-        for (pass, kernel) in pipeline.passes.iter().zip(kernels) {
-            let served = kernel.streams.iter().map(|stream| {
+        for (pass, outline) in pipeline.passes.iter().zip(outlines) {
+            let served = outline.band.streams.iter().map(|stream| {
                 let (buffer, margins) = (&pipeline.buffers[stream.buffer], &mut all[stream.buffer]);
                 let in_step = buffer.home == Home::Scratch
                     && !counted.contains(&stream.buffer)
@@ -50,7 +50,7 @@ impl Margins {
                 }
                 fits
             });
-            kernel.in_margins = served.collect();
+            outline.in_margins = served.collect();
         }
         all
     }

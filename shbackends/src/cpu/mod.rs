@@ -2,10 +2,13 @@
 
 mod counting;
 mod counts;
+mod direct;
 mod edges;
 mod kernel;
 mod memory;
+mod outline;
 mod run;
+mod schedule;
 mod threads;
 mod worker;
 
@@ -16,12 +19,15 @@ use shcore::Result;
 use shcore::bind::Bindings;
 use shcore::library::Features;
 use shcore::op::Op;
-use shcore::plan::{Level, Pass, Pipeline, Target, Tuning};
+use shcore::plan::{Band, Level, Pass, Pipeline, Target, Tuning};
 use shcore::ssa::{Node, Value};
 
+use self::memory::Margins;
+use self::outline::Outline;
 use crate::emit::{Flavor, Ir, Shape};
 use crate::jit::Library;
 use crate::machine::{Machine, Optimized};
+use crate::slots::Slots;
 use crate::{Backend, Executable, Form, Signature, failure};
 
 /// The vector IR is already in its final shape, so LLVM only tidies it.
@@ -129,25 +135,42 @@ impl Cpu {
         (in_flight * self.vector_bytes() / widest).min(memory::MOST_LANES)
     }
 
+    /// The shape of a pass, and the height of its bands.
+    fn shape<'a>(
+        &self,
+        pipeline: &'a Pipeline,
+        index: usize,
+        wide_offsets: bool,
+    ) -> (Shape<'a>, usize) {
+        let (pass, buffers) = (&pipeline.passes[index], &pipeline.buffers);
+        let shape = Shape::new(pass, buffers, self.lanes(pass), wide_offsets);
+        let height = Band::best_height(pipeline, index, &shape.accesses);
+        let narrowest = pass.written().iter().map(|&buffer| buffers[buffer].sample.bytes()).min();
+        // The rows of a band keep the processor busy, and wide ones would run out of registers.
+        let lanes = (self.vector_bytes() / narrowest.unwrap_or(1).min(4)).max(shape.lanes / 2);
+        if height > 1 && lanes < shape.lanes && pass.cost() > 48 {
+            return (Shape::new(pass, buffers, lanes, wide_offsets), height);
+        }
+        (shape, height)
+    }
+
     fn generate<T>(
         &self,
         pipeline: &Pipeline,
         wide_offsets: bool,
-        finish: impl FnOnce(Optimized<'_, '_>, Vec<Shape<'_>>) -> Result<T>,
+        finish: impl FnOnce(Optimized<'_, '_>, Vec<Outline>, Vec<Margins>) -> Result<T>,
     ) -> Result<T> {
         let context = Context::create();
         let mut ir = Ir::new(&context, if self.is_x86() { Flavor::X86 } else { Flavor::Arm });
         ir.permutes = self.machine.has("avx512f");
         ir.permutes_bytes = self.machine.has("avx512vbmi");
-        let shapes: Vec<Shape<'_>> = pipeline
-            .passes
-            .iter()
-            .map(|pass| Shape::new(pass, &pipeline.buffers, self.lanes(pass), wide_offsets))
-            .collect();
-        for (number, shape) in shapes.iter().enumerate() {
-            kernel::emit(&ir, shape, number);
+        let shape = |index| self.shape(pipeline, index, wide_offsets);
+        let shapes: Vec<_> = (0..pipeline.passes.len()).map(shape).collect();
+        let (outlines, margins) = Outline::plan(pipeline, &shapes);
+        for (number, ((shape, _), outline)) in shapes.iter().zip(&outlines).enumerate() {
+            kernel::emit(&ir, shape, outline, number);
         }
-        finish(self.machine.optimize(&ir.module, PASSES)?, shapes)
+        finish(self.machine.optimize(&ir.module, PASSES)?, outlines, margins)
     }
 }
 
@@ -160,21 +183,22 @@ impl Backend for Cpu {
         let signature = Signature::of(bindings);
         let pipeline = signature.lower(self.target(), tuning)?;
         let wide_offsets = run::needs_wide_offsets(&pipeline, bindings);
-        let (library, kernels) = self.generate(&pipeline, wide_offsets, |module, shapes| {
-            let library = Library::load(&module.object()?)?;
-            let kernels = shapes
-                .into_iter()
-                .enumerate()
-                .map(|(number, shape)| kernel::Kernel::load(&library, shape, number));
-            let kernels = kernels.collect::<Result<_>>()?;
-            Ok((library, kernels))
-        })?;
-        Ok(Box::new(run::Compiled::new(signature, pipeline, wide_offsets, kernels, library)))
+        let (object, outlines, margins) =
+            self.generate(&pipeline, wide_offsets, |module, outlines, margins| {
+                Ok((module.object()?, outlines, margins))
+            })?;
+        let library = Library::load(&object)?;
+        let load = |(number, outline)| {
+            kernel::Kernel::load(&library, Slots::new(&pipeline.passes[number]), outline, number)
+        };
+        let kernels = outlines.into_iter().enumerate().map(load).collect::<Result<_>>()?;
+        let code = schedule::Code { pipeline, kernels, margins };
+        Ok(Box::new(run::Compiled::new(signature, code, wide_offsets, library)))
     }
 
     fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {
         Signature::of(bindings).describe(self.target(), tuning, form, |pipeline| {
-            self.generate(pipeline, run::needs_wide_offsets(pipeline, bindings), |module, _| {
+            self.generate(pipeline, run::needs_wide_offsets(pipeline, bindings), |module, _, _| {
                 module.text(form)
             })
         })

@@ -3,37 +3,17 @@
 use std::ptr::{copy_nonoverlapping, with_exposed_provenance, with_exposed_provenance_mut};
 
 use shcore::Result;
+use shcore::bind::Bindings;
 use smallvec::{SmallVec, smallvec};
 
-use super::edges::{Cuts, Segment};
+use super::edges::Segment;
 use super::kernel::Kernel;
 use super::memory::{Block, Pool};
+use super::schedule::{Code, Group, Job, RingShape};
+use crate::slots::Rows;
 
-/// A pass, prepared for one run.
-pub struct Job<'a> {
-    pub kernel: &'a Kernel,
-    pub slots: Vec<u64>,
-    pub cuts: Cuts,
-    pub sources: Vec<RingSource>,
-    pub fills: Vec<Fill>,
-    /// The number of places in its ring, and where each written buffer starts in one; last, their size.
-    pub ring: Option<(usize, Vec<usize>)>,
-}
-
-/// A stream whose rows are in the ring of an earlier job.
-pub struct RingSource {
-    pub stream: usize,
-    pub job: usize,
-    pub offset: usize,
-}
-
-/// Bytes of a written row that are copied into its margin.
-pub struct Fill {
-    pub row: usize,
-    pub from: i64,
-    pub to: i64,
-    pub bytes: usize,
-}
+/// An image of up to this size tends to be in the last cache.
+const CACHED_BYTES: usize = 12 << 20;
 
 /// # Safety
 /// Both ranges must be live, and must not overlap.
@@ -54,200 +34,244 @@ pub unsafe fn copy(from: u64, to: u64, bytes: usize) {
     }
 }
 
-/// Room for one row of each buffer of a ring.
+/// Room for one band of a ring.
 struct Place {
     address: u64,
-    row: Option<u32>,
+    /// The number of the band that it holds.
+    band: Option<u32>,
     /// How many rows that are being computed need it to stay.
     pins: u32,
 }
 
 type Addresses = SmallVec<[u64; 16]>;
 
-#[derive(Default)]
-struct State {
-    places: Vec<Place>,
+struct State<'a> {
+    kernel: &'a Kernel,
+    slots: Vec<u64>,
+    places: SmallVec<[Place; 4]>,
     addresses: Addresses,
-    /// The place that each source has pinned.
-    pinned: SmallVec<[Option<usize>; 16]>,
 }
 
 pub struct Worker<'a> {
-    jobs: &'a [Job<'a>],
-    states: SmallVec<[State; 1]>,
+    code: &'a Code,
+    group: &'a Group,
+    rows: &'a [Rows],
+    states: Vec<State<'a>>,
+    /// The job and the place of each pin, the latest last.
+    pins: SmallVec<[(usize, usize); 16]>,
     redirected: Addresses,
-    staging: Block<'a>,
+    memory: Block<'a>,
     /// Places beyond those that the rings were planned with.
     extra: Vec<Vec<u8>>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(jobs: &'a [Job<'a>], pool: &'a Pool) -> Result<Self> {
-        let shape = |job: &Job<'_>| {
-            job.ring.as_ref().map_or((0, 0), |(rows, offsets)| (*rows, offsets[offsets.len() - 1]))
+    pub fn new(
+        code: &'a Code,
+        group: &'a Group,
+        rows: &'a [Rows],
+        bindings: &Bindings<'_>,
+        pool: &'a Pool,
+    ) -> Result<Self> {
+        let memory = pool.take(group.bytes)?;
+        let places = |ring: &'a RingShape| {
+            let first = memory.address + ring.start as u64;
+            (0..ring.places).map(move |place| Place {
+                address: first + (place * ring.band * ring.row_bytes) as u64,
+                band: None,
+                pins: 0,
+            })
         };
-        let staging_bytes = jobs.iter().map(|job| job.cuts.staging_bytes).max().unwrap_or(0);
-        let staging = pool.take(
-            staging_bytes + jobs.iter().map(shape).map(|(rows, bytes)| rows * bytes).sum::<usize>(),
-        )?;
-        let mut next = staging.address + staging_bytes as u64;
-        let state = |job: &Job<'_>| {
-            let (rows, bytes) = shape(job);
-            let places = (0..rows)
-                .map(|_| Place {
-                    address: {
-                        next += bytes as u64;
-                        next - bytes as u64
-                    },
-                    row: None,
-                    pins: 0,
-                })
-                .collect();
+        let state = |job: &'a Job| {
+            let kernel = &code.kernels[job.pass];
             State {
-                places,
-                addresses: smallvec![0; job.kernel.streams.len() + job.kernel.written.len()],
-                pinned: smallvec![None; job.sources.len()],
+                kernel,
+                slots: kernel.slots.fill(&code.pipeline.passes[job.pass], rows, bindings),
+                places: job.ring.iter().flat_map(places).collect(),
+                addresses: smallvec![0; kernel.outline.addresses()],
             }
         };
-        Ok(Self {
-            jobs,
-            states: jobs.iter().map(state).collect(),
-            redirected: Addresses::new(),
-            staging,
-            extra: Vec::new(),
-        })
+        let states = group.jobs.iter().map(state).collect();
+        let (pins, redirected, extra) = Default::default();
+        Ok(Self { code, group, rows, states, pins, redirected, memory, extra })
     }
 
-    /// Computes row `y` of the last job, and returns whether every loop ended.
+    /// Computes the band at row `y` of the last job, and returns whether every loop ended.
     ///
     /// # Safety
-    /// The jobs must be those of live buffers, and no other thread may use row `y` of the written ones.
-    pub unsafe fn row(&mut self, y: usize) -> bool {
+    /// The rows must be those of live buffers, and no other thread may use that band of the written ones.
+    pub unsafe fn band(&mut self, y: usize) -> bool {
         // SAFETY: the caller vouches for it.
-        unsafe { self.compute(self.jobs.len() - 1, y as u32, 0) }
+        unsafe { self.compute(self.states.len() - 1, y, 0) }
     }
 
-    /// Computes a row of a job, into the place at `place` if it has a ring.
-    unsafe fn compute(&mut self, index: usize, y: u32, place: u64) -> bool {
-        let job = &self.jobs[index];
-        // SAFETY: there is an address for each stream and each written buffer, and those that are
-        // row numbers are replaced below. Fills lie within a row and its margins.
+    /// Computes a band of a job, into the place at `place` if it has a ring.
+    unsafe fn compute(&mut self, index: usize, y: usize, place: u64) -> bool {
+        let (job, earlier_pins) = (&self.group.jobs[index], self.pins.len());
+        let State { kernel, slots, addresses, .. } = &mut self.states[index];
+        // SAFETY: there is an address for each stream, and those that are row numbers are replaced
+        // before they are used. Fills lie within a row and its margins.
         unsafe {
-            (job.kernel.rows)(
-                job.slots.as_ptr(),
-                self.states[index].addresses.as_mut_ptr(),
-                y as i32,
-            );
+            (kernel.rows)(slots.as_ptr(), addresses.as_mut_ptr(), y as i32);
             if !job.sources.is_empty() && !self.gather_sources(index) {
                 return false;
             }
-            if let Some((_, offsets)) = &job.ring {
-                let written = &mut self.states[index].addresses[job.kernel.streams.len()..];
-                written
-                    .iter_mut()
-                    .zip(offsets)
-                    .for_each(|(address, &offset)| *address = place + offset as u64);
-            }
+            self.aim(index, y, place);
             let ended = job.cuts.segments.iter().all(|segment| self.segment(index, segment, y));
+            let addresses = &self.states[index].addresses[..];
             for fill in &job.fills {
-                let row = self.states[index].addresses[fill.row];
+                let row = addresses[fill.row];
                 copy(
                     row.wrapping_add_signed(fill.from),
                     row.wrapping_add_signed(fill.to),
                     fill.bytes,
                 );
             }
-            for (position, source) in job.sources.iter().enumerate() {
-                if let Some(place) = self.states[index].pinned[position].take() {
-                    self.states[source.job].places[place].pins -= 1;
-                }
+            for &(job, place) in &self.pins[earlier_pins..] {
+                self.states[job].places[place].pins -= 1;
             }
+            self.pins.truncate(earlier_pins);
             ended
         }
     }
 
-    /// Replaces the row numbers of a job's sources by addresses, computing the rows that are missing.
-    unsafe fn gather_sources(&mut self, index: usize) -> bool {
-        let sources = &self.jobs[index].sources;
-        loop {
-            // Rows are computed from the top down, so that their own sources move one way too.
-            let mut missing: Option<(u32, usize)> = None;
-            for (position, source) in sources.iter().enumerate() {
-                if self.states[index].pinned[position].is_some() {
-                    continue;
-                }
-                let row = self.states[index].addresses[source.stream] as u32;
-                let Some(found) = self.find(source.job, |place| place.row == Some(row), row) else {
-                    missing = missing.min(Some((row, source.job))).or(Some((row, source.job)));
-                    continue;
+    /// Sets the addresses of the rows that a band writes and prefetches.
+    fn aim(&mut self, index: usize, y: usize, place: u64) {
+        let (Code { pipeline, margins, .. }, group) = (self.code, self.group);
+        let State { kernel, addresses, .. } = &mut self.states[index];
+        let (outline, band) = (&kernel.outline, kernel.outline.height());
+        let mut bands = addresses[outline.band.streams.len()..].chunks_exact_mut(band);
+        for (position, (&buffer, addresses)) in outline.written.iter().zip(&mut bands).enumerate() {
+            let Rows { address: first, stride, size: [width, height] } = self.rows[buffer];
+            for (home, address) in addresses.iter_mut().enumerate() {
+                *address = match &group.jobs[index].ring {
+                    Some(ring) => place + (home * ring.row_bytes + ring.offsets[position]) as u64,
+                    None if y + home < height => first + ((y + home) * stride) as u64,
+                    None => {
+                        let pixel_bytes = pipeline.buffers[buffer].pixel_bytes();
+                        let (start, _) = margins[buffer].row_bytes(width, pixel_bytes);
+                        self.memory.address + (group.spare_row + start) as u64
+                    }
                 };
-                let place = &mut self.states[source.job].places[found];
-                place.pins += 1;
-                (
-                    self.states[index].addresses[source.stream],
-                    self.states[index].pinned[position],
-                ) = (place.address + source.offset as u64, Some(found));
             }
-            let Some((row, job)) = missing else { return true };
-            let free =
-                self.find(job, |place| place.pins == 0, row).unwrap_or_else(|| self.add_place(job));
-            self.states[job].places[free].row = Some(row);
-            // SAFETY: a ring belongs to this thread alone.
-            if !unsafe { self.compute(job, row, self.states[job].places[free].address) } {
-                return false;
+        }
+        for (&buffer, addresses) in outline.prefetched.iter().zip(bands) {
+            let Rows { address: first, stride, size: [_, height] } = self.rows[buffer];
+            // The rows of a small image are near already, so its first is all that is asked for.
+            let last = if stride * height > CACHED_BYTES { height - 1 } else { 0 };
+            let next = y + group.load.halo + 2 * group.load.grain;
+            for (home, address) in addresses.iter_mut().enumerate() {
+                *address = first + ((next + home).min(last) * stride) as u64;
             }
         }
     }
 
-    /// Looks at the place that `row` belongs in, and then at any that were added.
-    fn find(&self, job: usize, wanted: impl Fn(&Place) -> bool, row: u32) -> Option<usize> {
-        let (planned, places) = (self.jobs[job].ring.as_ref()?.0, &self.states[job].places);
-        std::iter::once((row % planned as u32) as usize)
-            .chain(planned..places.len())
-            .find(|&place| wanted(&places[place]))
+    /// Replaces the row numbers of a job's sources by addresses, computing the bands that are missing.
+    unsafe fn gather_sources(&mut self, index: usize) -> bool {
+        let sources = &self.group.jobs[index].sources;
+        // What is there already is pinned first, so that nothing displaces it.
+        let mut missing = SmallVec::<[(u32, usize); 16]>::new();
+        for (position, source) in sources.iter().enumerate() {
+            let row = self.states[index].addresses[source.stream] as u32;
+            match self.held(source.job, row) {
+                Some(address) => {
+                    self.states[index].addresses[source.stream] = address + source.offset as u64
+                }
+                None => missing.push((row, position)),
+            }
+        }
+        // Rows are computed from the top down, so that their own sources move one way too.
+        missing.sort_unstable();
+        for &(row, position) in &missing {
+            let source = &sources[position];
+            let address = loop {
+                match self.held(source.job, row) {
+                    Some(address) => break address,
+                    // SAFETY: a ring belongs to this thread alone.
+                    None if unsafe { self.fill(source.job, row) } => {}
+                    None => return false,
+                }
+            };
+            self.states[index].addresses[source.stream] = address + source.offset as u64;
+        }
+        true
+    }
+
+    fn ring(&self, job: usize) -> &'a RingShape {
+        self.group.jobs[job].ring.as_ref().expect("a source has a ring")
+    }
+
+    /// The address of `row` of a ring, if it is there. It is then pinned.
+    #[inline]
+    fn held(&mut self, job: usize, row: u32) -> Option<u64> {
+        let ring = self.ring(job);
+        let (band, home) = (row >> ring.band.trailing_zeros(), row as usize & (ring.band - 1));
+        let found = self.find(job, band, |place| place.band == Some(band))?;
+        let place = &mut self.states[job].places[found];
+        place.pins += 1;
+        self.pins.push((job, found));
+        Some(place.address + (home * ring.row_bytes) as u64)
+    }
+
+    /// Computes the band of a ring that `row` is in.
+    unsafe fn fill(&mut self, job: usize, row: u32) -> bool {
+        let height = self.ring(job).band;
+        let band = row >> height.trailing_zeros();
+        let free =
+            self.find(job, band, |place| place.pins == 0).unwrap_or_else(|| self.add_place(job));
+        let place = &mut self.states[job].places[free];
+        place.band = Some(band);
+        let address = place.address;
+        // SAFETY: no row that is being computed reads the place.
+        unsafe { self.compute(job, band as usize * height, address) }
+    }
+
+    /// Looks at the place that `band` belongs in, and then at any that were added.
+    #[inline]
+    fn find(&self, job: usize, band: u32, wanted: impl Fn(&Place) -> bool) -> Option<usize> {
+        let (planned, places) = (self.ring(job).places, &self.states[job].places[..]);
+        let own = (band % planned as u32) as usize;
+        if wanted(&places[own]) {
+            return Some(own);
+        }
+        (planned..places.len()).find(|&place| wanted(&places[place]))
     }
 
     fn add_place(&mut self, job: usize) -> usize {
-        let bytes =
-            self.jobs[job].ring.as_ref().and_then(|ring| ring.1.last()).copied().unwrap_or(0);
+        let bytes = self.ring(job).band * self.ring(job).row_bytes;
         let address = self.extra.push_mut(vec![0; bytes]).as_mut_ptr().expose_provenance() as u64;
-        self.states[job].places.push(Place { address, row: None, pins: 0 });
+        self.states[job].places.push(Place { address, band: None, pins: 0 });
         self.states[job].places.len() - 1
     }
 
-    unsafe fn segment(&mut self, index: usize, segment: &Segment, y: u32) -> bool {
-        let (job, rows, staging) =
-            (&self.jobs[index], &self.states[index].addresses, self.staging.address);
-        let mut addresses = rows;
+    unsafe fn segment(&mut self, index: usize, segment: &Segment, y: usize) -> bool {
+        let (State { kernel, slots, addresses, .. }, staging) =
+            (&self.states[index], self.memory.address);
+        let (rows, mut addresses) = (&addresses[..], addresses.as_ptr());
         if !segment.redirects.is_empty() {
             self.redirected.clear();
             self.redirected.extend_from_slice(rows);
-            segment.redirects.iter().for_each(|&(row, origin)| {
-                self.redirected[row] = staging.wrapping_add_signed(origin as i64)
-            });
-            addresses = &self.redirected;
+            let redirected = &mut self.redirected[..];
+            for &(row, origin) in &segment.redirects {
+                redirected[row] = staging.wrapping_add_signed(origin as i64);
+            }
+            addresses = redirected.as_ptr();
         }
         // SAFETY: each copy lies within its row and the staging area. The kernel's windows lie within
         // their rows and margins, or within what was reserved for them if they are redirected.
         unsafe {
-            segment.copies_in.iter().for_each(|each| {
-                copy(
-                    rows[each.row] + each.in_row as u64,
-                    staging + each.in_staging as u64,
-                    each.bytes,
-                )
-            });
+            for each in &segment.copies_in {
+                let to = staging + each.in_staging as u64;
+                copy(rows[each.row] + each.in_row as u64, to, each.bytes);
+            }
             let (from, to) = (segment.columns.start as i32, segment.columns.end as i32);
-            if (job.kernel.span)(job.slots.as_ptr(), addresses.as_ptr(), y as i32, from, to) != 0 {
+            if (kernel.span)(slots.as_ptr(), addresses, y as i32, from, to) != 0 {
                 return false;
             }
-            segment.copies_out.iter().for_each(|each| {
-                copy(
-                    staging + each.in_staging as u64,
-                    rows[each.row] + each.in_row as u64,
-                    each.bytes,
-                )
-            });
+            for each in &segment.copies_out {
+                let from = staging + each.in_staging as u64;
+                copy(from, rows[each.row] + each.in_row as u64, each.bytes);
+            }
         }
         true
     }

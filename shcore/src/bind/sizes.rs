@@ -54,7 +54,7 @@ impl Root {
 }
 
 /// The sizes of one run.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sizes {
     output: [usize; 2],
     inputs: SmallVec<[[usize; 2]; 4]>,

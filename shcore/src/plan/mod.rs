@@ -1,6 +1,7 @@
 //! Turns a program and the formats bound to it into passes over buffers, ready to emit.
 
 mod access;
+mod bands;
 mod buffers;
 mod draft;
 mod fixed;
@@ -22,6 +23,7 @@ use crate::scalar::Scalar;
 use crate::ssa::{Function, Node};
 
 pub use access::{Access, Accesses, Stream, Window};
+pub use bands::{Band, rows_down};
 pub use legal::check_legal;
 pub use levels::{Level, Levels};
 pub use lower::{Fusion, Target, Tuning, lower};
@@ -83,6 +85,14 @@ impl Pipeline {
                 .any(|list| list.contains(&buffer))
         };
         self.passes.iter().any(touches) && !self.passes.iter().any(is_on_chip)
+    }
+
+    /// For each stored pass, in order: the passes that are computed for it, and then itself.
+    pub fn groups(&self) -> impl Iterator<Item = Vec<usize>> {
+        let root_of = |pass: usize| self.passes[pass].root().unwrap_or(pass);
+        (0..self.passes.len())
+            .filter(move |&pass| root_of(pass) == pass)
+            .map(move |root| (0..=root).filter(|&pass| root_of(pass) == root).collect())
     }
 
     /// The passes that read the results of one, if those are all that it does and nothing changes them.
