@@ -86,4 +86,6 @@ mod guides {
     struct Pipelines;
     #[doc = include_str!("../docs/tutorial.md")]
     struct Tutorial;
+    #[doc = include_str!("../docs/within.md")]
+    struct Within;
 }

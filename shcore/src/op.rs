@@ -158,6 +158,8 @@ operations! {
     LeadingZeros "leading_zeros" Int 1 {
         |a; t| int (Constant::int(t, a).bits().leading_zeros() + t.bits() - 64).into()
     }
+    /// The upper half of `a * b`.
+    MulHigh "mul_high" Int 2 { |a, b; t| int a.wrapping_mul(b) >> t.bits() }
     /// `a + b`, saturating.
     SaturatingAdd "saturating_add" Int 2 { |a, b; t| int saturate(a + b, t) }
     /// `a - b`, saturating.

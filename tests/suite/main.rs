@@ -47,6 +47,7 @@ mod transformer;
 mod uniforms;
 mod vectors_in_bodies;
 mod views;
+mod within;
 mod workloads;
 
 /// Mistakes that do not compile, each with the message in its `.stderr` file.

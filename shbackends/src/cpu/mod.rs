@@ -101,6 +101,11 @@ impl Cpu {
             by_rows: true,
             shuffles: false,
             pairs: false,
+            looked_up: match self.vector_bytes() {
+                64 => 32,
+                32 => 8,
+                _ => 0,
+            },
             features: Features {
                 fma: has("fma"),
                 rounding: has("sse4.1"),
@@ -162,6 +167,7 @@ impl Cpu {
     ) -> Result<T> {
         let context = Context::create();
         let mut ir = Ir::new(&context, if self.is_x86() { Flavor::X86 } else { Flavor::Arm });
+        ir.register_bytes = self.vector_bytes();
         ir.permutes = self.machine.has("avx512f");
         ir.permutes_bytes = self.machine.has("avx512vbmi");
         let shape = |index| self.shape(pipeline, index, wide_offsets);

@@ -45,6 +45,8 @@ pub struct Ir<'c> {
     pub module: Module<'c>,
     pub builder: Builder<'c>,
     pub flavor: Flavor,
+    /// The size of a vector register.
+    pub register_bytes: usize,
     /// Whether 32 words can be picked from two registers in one instruction.
     pub permutes: bool,
     /// Whether 128 bytes can be picked in that way too.
@@ -62,6 +64,7 @@ impl<'c> Ir<'c> {
             module: context.create_module("shpix"),
             builder: context.create_builder(),
             flavor,
+            register_bytes: 16,
             permutes: false,
             permutes_bytes: false,
             space,

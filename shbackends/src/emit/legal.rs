@@ -32,7 +32,7 @@ fn is_legal(op: Op, ty: Scalar, features: Features) -> bool {
         Fma => computes && features.fma,
         Div | Sqrt | CastInRange(_) => ty != F16,
         Floor | Ceil | Trunc | RoundEven => ty != F16 && features.rounding,
-        Rem | Min | Max | Not | And | Or | Xor | Shl | Shr | CountOnes | LeadingZeros
+        Rem | Min | Max | Not | And | Or | Xor | Shl | Shr | CountOnes | LeadingZeros | MulHigh
         | SaturatingAdd | SaturatingSub => !ty.is_float(),
         _ => features.estimates && ty == F32 && estimates::intrinsic(op).is_some(),
     }

@@ -12,6 +12,7 @@ mod ir;
 mod legal;
 mod operations;
 mod pixels;
+mod products;
 mod scatter;
 mod tables;
 
@@ -194,7 +195,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             Node::Op(op) => Term::apply(op, &operands),
             Node::Phi => Term::apply(Op::Select, &operands),
             Node::Fetch(channel, wrap) => self.fetch(value, channel, wrap, memory),
-            Node::Table(table) => self.table(table, operands[0]),
+            Node::Table(table) => self.table(table, args[0]),
             _ => unreachable!("{node:?} is computed elsewhere"),
         }
     }

@@ -39,6 +39,7 @@ impl Builder for Ir<'_> {
                 result,
                 lanes,
             ),
+            Op::MulHigh => self.mul_high(terms[0], terms[1], lanes),
             _ => self.direct(op, &terms, result, lanes),
         };
         term.raw().id

@@ -82,6 +82,7 @@ impl Architecture {
             by_rows: false,
             shuffles: self.sm >= 70,
             pairs: self.sm >= 90,
+            looked_up: 0,
             features: Features::ALL,
         }
     }

@@ -69,6 +69,7 @@ pub(super) struct Buffers<'a> {
     classes: SizeClasses,
     /// For each output that is scattered into, the highest [`ticket`] that writes each of its places.
     owners: Vec<(TextureId, Channel)>,
+    may_approximate: bool,
 }
 
 impl<'a> Buffers<'a> {
@@ -85,6 +86,9 @@ impl<'a> Buffers<'a> {
             unsplit_inputs: ports.unsplit_inputs(splits),
             classes: ports.classes.clone(),
             owners: Vec::new(),
+            // A discarded pixel stores the sample that it finds.
+            may_approximate: matches!(graph.math, Math::Within(_))
+                && !graph.stages[graph.main()].body.contains(&Statement::Discard),
         };
         let locate = |slot, component| match slot {
             Slot::Variable(var) => {
@@ -188,6 +192,25 @@ impl<'a> Buffers<'a> {
         })
     }
 
+    /// Under `Math::Within`, the outputs whose stores are left for [`round_stores`] to finish.
+    pub fn unrounded(&self) -> HashMap<usize, Format> {
+        let outputs = self.graph.outputs.iter().filter_map(Port::variable);
+        let components = outputs
+            .flat_map(|var| (0..self.graph.variables[var].ty.len).map(move |part| (var, part)));
+        components.filter_map(|(var, component)| self.left_unrounded(var, component)).collect()
+    }
+
+    fn left_unrounded(&self, var: VarId, component: usize) -> Option<(usize, Format)> {
+        let Place::Stored(channel, Some(format)) = self.places[&(Slot::Variable(var), component)]
+        else {
+            return None;
+        };
+        let is_left = self.may_approximate
+            && self.graph.variables[var].ty.scalar == Scalar::F32
+            && (format.bits <= 16 || !format.is_whole());
+        is_left.then_some((channel.buffer, format))
+    }
+
     pub fn into_buffers(self) -> Vec<Buffer> {
         self.buffers
     }
@@ -215,6 +238,15 @@ impl<'a> Buffers<'a> {
             None => sample,
         }
     }
+}
+
+/// `function` with its stores to the `unrounded` outputs finished.
+pub(super) fn round_stores(function: &Function, unrounded: &HashMap<usize, Format>) -> Function {
+    Writer::rewrite(function, |writer, value, operands| {
+        let node @ Node::Store(channel) = function[value].node else { return None };
+        let format = Format { raw: true, ..*unrounded.get(&channel.buffer)? };
+        Some(writer.push(node, Scalar::Bool, &[format.encode(operands[0])]))
+    })
 }
 
 fn this_pixel(writer: &Writer) -> [Term<'_>; 2] {
@@ -305,7 +337,11 @@ impl Places for Buffers<'_> {
             Place::Uniform { .. } => return,
         };
         let ty = self.buffers[channel.buffer].sample;
-        let mut sample = format.map_or_else(|| value.cast(ty), |format| format.encode(value));
+        let mut sample = match format {
+            Some(format) if self.left_unrounded(var, component).is_some() => format.scale(value),
+            Some(format) => format.encode(value),
+            None => value.cast(ty),
+        };
         if let Some(discarded) = discarded {
             // Selecting bits keeps even a NaN as it was.
             let old = writer.push(Node::Fetch(channel, Wrap::Clamp), ty, &this_pixel(writer));

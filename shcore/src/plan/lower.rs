@@ -1,9 +1,11 @@
 //! The whole compiler up to the backend, as one list of steps.
 
-use super::buffers::{Buffers, Ports};
+use std::collections::HashMap;
+
+use super::buffers::{Buffers, Ports, round_stores};
 use super::draft::{Draft, Drafts};
 use super::fixed::FixedSides;
-use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings, tiles};
+use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings, tiles, within};
 use crate::bind::{Root, SizeClasses};
 use crate::error::Result;
 use crate::graph::{Extent, Math};
@@ -31,6 +33,17 @@ pub struct Target {
     pub shuffles: bool,
     /// Whether one instruction adds or compares two 16-bit integers in a 32-bit register.
     pub pairs: bool,
+    /// The words that one instruction can pick among, or 0 if a table is read lane by lane.
+    pub looked_up: usize,
+}
+
+impl Target {
+    /// Roughly the instructions that a lookup among so many words takes.
+    pub(super) fn lookup_cost(self, entries: usize) -> usize {
+        let lane_by_lane = if self.by_rows { 10 } else { 3 };
+        let parts = (self.looked_up > 0).then(|| entries.div_ceil(self.looked_up));
+        parts.map_or(lane_by_lane, |parts| lane_by_lane.min(2 * parts - 1))
+    }
 }
 
 /// Overrides of the compiler's own choices, for tests and measurements. None changes a result.
@@ -76,7 +89,7 @@ pub fn lower(
     };
     let expand = |function: &Function| ssa::expand(function, math, target.features);
 
-    let (mut drafts, fixed) = convert(program, formats, target, trace)?;
+    let Converted { mut drafts, fixed, unrounded } = convert(program, formats, target, trace)?;
     trace.step("convert to SSA", &drafts);
     // Unrolling and folding come first, since they show the offsets at which stages are read.
     drafts.rewrite(|function| tidy(function, trace));
@@ -84,6 +97,13 @@ pub fn lower(
     trace.step("simplify", &drafts);
     inline::inline_stages(&mut drafts, tuning.fusion, &mut |function| tidy(function, trace));
     trace.step("inline stages", &drafts);
+    if let Math::Within(error) = math {
+        if !tuning.unsimplified {
+            within::approximate(&mut drafts, &unrounded, error, target);
+        }
+        drafts.rewrite(|function| tidy(&round_stores(function, &unrounded), trace));
+        trace.step("approximate", &drafts);
+    }
     if !tuning.unsimplified {
         // Library operations are still whole, so one table can replace them.
         hoist::hoist(&mut drafts, target.by_rows);
@@ -125,13 +145,20 @@ pub fn lower(
     Ok(pipeline)
 }
 
+struct Converted {
+    drafts: Drafts,
+    fixed: FixedSides,
+    /// See [`Buffers::unrounded`].
+    unrounded: HashMap<usize, Format>,
+}
+
 /// Makes the source graph legal, and gives each of its stages a function.
 fn convert(
     program: &Program,
     formats: &[Format],
     target: Target,
     trace: &mut Trace,
-) -> Result<(Drafts, FixedSides)> {
+) -> Result<Converted> {
     let mut transformer = Transformer::new(program)?;
     transformer.convert_input_output();
     // Lookups make tuples of their own, so they go before the split.
@@ -160,5 +187,6 @@ fn convert(
             passes.push(Draft { function, size: Area::Whole(root) });
         }
     }
-    Ok((Drafts { buffers: places.into_buffers(), passes }, fixed))
+    let unrounded = places.unrounded();
+    Ok(Converted { drafts: Drafts { buffers: places.into_buffers(), passes }, fixed, unrounded })
 }

@@ -14,6 +14,7 @@ mod rings;
 mod setup;
 mod tiles;
 mod trace;
+mod within;
 
 use std::fmt;
 

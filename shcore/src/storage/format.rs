@@ -87,6 +87,22 @@ impl Format {
         }
     }
 
+    /// Whether a sample is an integer.
+    pub(crate) fn is_whole(self) -> bool {
+        !self.sample.is_float() && !self.bfloat
+    }
+
+    /// The sample that stands for a float of 1.
+    pub(crate) fn unit(self) -> f64 {
+        if self.is_whole() && !self.raw { self.max() as f64 } else { 1.0 }
+    }
+
+    /// The sample that stores a float, before it is rounded.
+    pub(crate) fn scale(self, value: Term<'_>) -> Term<'_> {
+        let scaled = if self.unit() == 1.0 { value } else { value * self.unit() };
+        if self.is_whole() { scaled.greater(0).lesser(self.max()) } else { scaled }
+    }
+
     /// The sample that stores `value`.
     pub fn encode(self, value: Term<'_>) -> Term<'_> {
         let ty = value.ty();
@@ -102,8 +118,7 @@ impl Format {
         } else {
             let wide = self.bits > 16;
             let value = value.cast(if wide { Scalar::F64 } else { ty.max(Scalar::F32) });
-            let scaled = if self.raw { value } else { value * self.max() };
-            let whole = scaled.greater(0).lesser(self.max()).round_even();
+            let whole = self.scale(value).round_even();
             whole.cast_in_range(if wide { Scalar::U32 } else { Scalar::I32 }).cast(self.sample)
         }
     }
