@@ -66,14 +66,6 @@ fn sizes() -> impl Iterator<Item = (usize, usize)> {
     (0..=2 * MOST_LANES + 1).map(|width| (width, 2)).chain([(1, 1), (16, 0), (2, 7), (1, 40)])
 }
 
-fn everywhere_at_every_level(program: &Program) -> Everywhere {
-    Everywhere::on(
-        [compiled_devices(), instruction_sets(), vec![Device::simulated(Default::default())]]
-            .concat(),
-        program,
-    )
-}
-
 #[test]
 fn pointwise_at_every_width() {
     let kernels = everywhere_at_every_level(&brighten::program());

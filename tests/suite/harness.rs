@@ -301,6 +301,15 @@ impl Everywhere {
     }
 }
 
+/// On every device, and at each level of the CPU.
+pub fn everywhere_at_every_level(program: &Program) -> Everywhere {
+    Everywhere::on(
+        [compiled_devices(), instruction_sets(), vec![Device::simulated(Default::default())]]
+            .concat(),
+        program,
+    )
+}
+
 /// The samples that `program` makes of one row of `input`, whose port is its only binding.
 #[track_caller]
 pub fn map_row<T: Sample, U: Sample>(program: &Program, input: &[T]) -> Vec<U> {

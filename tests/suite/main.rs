@@ -45,6 +45,7 @@ mod textures;
 mod threads_and_memory;
 mod transformer;
 mod uniforms;
+mod vector_code;
 mod vectors_in_bodies;
 mod views;
 mod within;

@@ -19,12 +19,12 @@ use shcore::Result;
 use shcore::bind::Bindings;
 use shcore::library::Features;
 use shcore::op::Op;
-use shcore::plan::{Band, Level, Pass, Pipeline, Target, Tuning};
+use shcore::plan::{Area, Band, Buffer, Level, Pass, Pipeline, Target, Tuning};
 use shcore::ssa::{Node, Value};
 
 use self::memory::Margins;
 use self::outline::Outline;
-use crate::emit::{Flavor, Ir, Shape};
+use crate::emit::{Flavor, Ir, Shape, has_long_runs};
 use crate::jit::Library;
 use crate::machine::{Machine, Optimized};
 use crate::slots::Slots;
@@ -116,7 +116,7 @@ impl Cpu {
     }
 
     /// The pixels in a vector: enough to fill several registers with the values that do most of the work.
-    fn lanes(&self, pass: &Pass) -> usize {
+    fn lanes(&self, pass: &Pass, buffers: &[Buffer]) -> usize {
         let function = pass.function();
         let is_position = |node| matches!(node, Node::Coord(_) | Node::Op(Op::Cast(_)));
         let positions: HashSet<Value> = function
@@ -133,6 +133,9 @@ impl Cpu {
         let widest = work.map(|(_, each)| each.ty.bytes()).max().unwrap_or(1).min(4);
         // A short loop waits on its own results, and a long body runs out of registers.
         let in_flight = match pass.cost() {
+            // One row takes longer to compile than to run.
+            _ if matches!(pass.size(), Area::Row(_) | Area::Column(_)) => 1,
+            _ if has_long_runs(&Shape::new(pass, buffers, memory::MOST_LANES, false)) => 1,
             ..48 if pass.loops() => 4,
             ..1500 if widest > 1 => 2,
             _ => 1,
@@ -148,7 +151,7 @@ impl Cpu {
         wide_offsets: bool,
     ) -> (Shape<'a>, usize) {
         let (pass, buffers) = (&pipeline.passes[index], &pipeline.buffers);
-        let shape = Shape::new(pass, buffers, self.lanes(pass), wide_offsets);
+        let shape = Shape::new(pass, buffers, self.lanes(pass, buffers), wide_offsets);
         let height = Band::best_height(pipeline, index, &shape.accesses);
         let narrowest = pass.written().iter().map(|&buffer| buffers[buffer].sample.bytes()).min();
         // The rows of a band keep the processor busy, and wide ones would run out of registers.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use inkwell::basic_block::BasicBlock;
 use shcore::Scalar;
+use shcore::op::Op;
 use shcore::plan::Level;
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
@@ -130,6 +131,24 @@ impl<'a, 'c> Emitter<'a, 'c> {
         );
     }
 
+    /// Two conditions that make up `condition`: one that all lanes share, and the rest.
+    fn conjuncts(&self, condition: Value) -> (Term<'a>, Term<'a>) {
+        const MOST_PARTS: usize = 8;
+        let (function, truth) = (self.shape.pass.function(), self.ir.int(Scalar::Bool, 1));
+        let (mut shared, mut own, mut parts, mut count) = (truth, truth, vec![condition], 1);
+        while let Some(part) = parts.pop() {
+            if self.lanes_of(part).is_none() {
+                shared = shared & self.values[part];
+            } else if function[part].node == Node::Op(Op::And) && count < MOST_PARTS {
+                parts.extend(&function[part].args);
+                count += 1;
+            } else {
+                own = own & self.values[part];
+            }
+        }
+        (shared, own)
+    }
+
     fn close_loop(&mut self, position: usize, limited: Option<&dyn Memory<'a, 'c>>) {
         let Kind::Loop { before, header, carries, active, fuel } = self.leave() else {
             unreachable!("verified")
@@ -141,7 +160,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let mut incoming: Vec<_> = nexts
             .map(|args| (carries[args[0]], ir.spread(self.values[args[1]], self.lanes_of(args[0]))))
             .collect();
-        let mut again = self.values[function[function.order()[position]].args[0]];
+        let (together, mut again) = self.conjuncts(function[function.order()[position]].args[0]);
         for &exit in function.following(position, Node::Exit) {
             let mut last = self.values[function[exit].args[0]];
             if let Some(active) = active {
@@ -162,15 +181,15 @@ impl<'a, 'c> Emitter<'a, 'c> {
         }
         incoming.push((fuel, fuel.term - 1));
 
-        let done = ir.new_block("done");
+        let (again, done) = (ir.any(again) & together, ir.new_block("done"));
         let mut latch = ir.current();
         if let Some(memory) = limited {
             let [check, stop] = ["check", "limit"].map(|name| ir.new_block(name));
-            ir.fork(ir.any(again), check, done);
+            ir.fork(again, check, done);
             latch = ir.fork(fuel.term.le(1), stop, header);
             memory.give_up();
         } else {
-            ir.fork(ir.any(again), header, done);
+            ir.fork(again, header, done);
         }
         incoming.into_iter().for_each(|(phi, value)| _ = phi.add(value, latch));
         ir.builder.position_at_end(done);

@@ -214,6 +214,15 @@ impl<'c> Ir<'c> {
         )
     }
 
+    /// `floats`, of whose origin LLVM then knows nothing, so that it cannot undo a choice.
+    pub fn hidden(&self, floats: Term<'_>) -> Term<'_> {
+        let value = self.value(floats);
+        self.term(
+            floats.ty(),
+            self.intrinsic("llvm.arithmetic.fence", &[value.get_type()], &[value]),
+        )
+    }
+
     /// Whether any lane of `mask` is true.
     pub fn any<'a>(&'a self, mask: Term<'a>) -> Term<'a> {
         let value = self.value(mask);
@@ -257,6 +266,12 @@ impl<'c> Ir<'c> {
                 "",
             )
             .built()
+    }
+
+    /// The address of `pointer`, as an `i64`.
+    pub fn address(&self, pointer: PointerValue<'c>) -> Term<'_> {
+        let address = self.builder.build_ptr_to_int(pointer, self.context.i64_type(), "");
+        self.term(Scalar::I64, address.built())
     }
 
     /// `base` moved by a signed scalar number of bytes.
@@ -374,6 +389,25 @@ impl<'c> Ir<'c> {
             .collect()
     }
 
+    /// [`choose`](Self::choose), with the code laid out for a `condition` that is seldom true.
+    pub fn rarely<'a>(
+        &'a self,
+        condition: Term<'_>,
+        then: impl FnOnce() -> Vec<Term<'a>>,
+        otherwise: impl FnOnce() -> Vec<Term<'a>>,
+    ) -> Vec<Term<'a>> {
+        let before = self.current();
+        let results = self.choose(condition, then, otherwise);
+        let [seldom, often] =
+            [1, 64].map(|weight| self.context.i32_type().const_int(weight, false));
+        let name = self.context.metadata_string("branch_weights");
+        let weights = self.context.metadata_node(&[name.into(), seldom.into(), often.into()]);
+        if let Some(branch) = before.get_terminator() {
+            _ = branch.set_metadata(weights, self.context.get_kind_id("prof"));
+        }
+        results
+    }
+
     /// `if condition { then() }`, for a scalar condition.
     pub fn when(&self, condition: Term<'_>, then: impl FnOnce()) {
         let [first, end] = ["then", "end"].map(|name| self.new_block(name));
@@ -410,7 +444,12 @@ impl<'c> Ir<'c> {
             Some(first) => builder.position_before(&first),
             None => builder.position_at_end(entry),
         }
-        builder.build_alloca(self.ty(ty, None).array_type(count as u32), "").built()
+        let space = builder.build_alloca(self.ty(ty, None).array_type(count as u32), "").built();
+        if self.flavor != Flavor::Gpu {
+            // A load must wait for a store that crosses a cache line.
+            space.as_instruction().map(|space| space.set_alignment(self.register_bytes as u32));
+        }
+        space
     }
 }
 

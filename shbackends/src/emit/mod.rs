@@ -10,18 +10,23 @@ mod fetch;
 mod halves;
 mod ir;
 mod legal;
+mod nearby;
+mod neighbours;
 mod operations;
+mod packs;
 mod pixels;
 mod products;
 mod scatter;
 mod tables;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use inkwell::values::PointerValue;
 use shcore::graph::Axis;
 use shcore::op::Op;
 use shcore::plan::{Accesses, Buffer, Level, Pass, Stream, Window};
+use shcore::simplify::Fact;
 use shcore::ssa::{Instruction, Node, Value};
 use shcore::term::Term;
 use shcore::{Constant, Scalar};
@@ -31,6 +36,7 @@ use crate::slots::{Field, Slots};
 pub use cooperate::SHARED;
 pub use ir::{Built, Flavor, Ir};
 pub use legal::check_operations;
+pub use neighbours::has_long_runs;
 pub use tables::PADDING as TABLE_PADDING;
 
 /// A pass, with the choices that a backend has made for it.
@@ -90,11 +96,18 @@ pub struct Emitter<'a, 'c> {
     shape: &'a Shape<'a>,
     slots: Vec<Term<'a>>,
     values: SecondaryMap<Value, Term<'a>>,
+    /// The column of the current vector's first lane.
+    first_column: Term<'a>,
     /// The lanes whose results matter, unless that is all of them.
     mask: Option<Term<'a>>,
     regions: Vec<control::Region<'a, 'c>>,
     /// What has been loaded from each position, for the outermost region and each open one.
-    loaded: Vec<HashMap<fetch::Loaded, Term<'a>>>,
+    loaded: Vec<HashMap<fetch::Loaded, Vec<Term<'a>>>>,
+    neighbours: SecondaryMap<Value, neighbours::Neighbour>,
+    /// The values that are used other than by a conversion to 32 bits or more.
+    used_narrow: SecondaryMap<Value, ()>,
+    nearby: SecondaryMap<Value, ()>,
+    facts: OnceCell<SecondaryMap<Value, Fact>>,
     on_chip: OnChip<'a, 'c>,
 }
 
@@ -114,9 +127,21 @@ impl<'a, 'c> Emitter<'a, 'c> {
             shape,
             slots,
             values: SecondaryMap::new(),
+            first_column: ir.int(Scalar::I32, 0),
             mask: None,
             regions: Vec::new(),
             loaded,
+            neighbours: match ir.flavor {
+                Flavor::Gpu => SecondaryMap::new(),
+                _ => neighbours::find(shape, ir.register_bytes),
+            },
+            used_narrow: function
+                .iter()
+                .filter(|(_, each)| !matches!(each.node, Node::Op(Op::Cast(to)) if to.bits() >= 32))
+                .flat_map(|(_, each)| each.args.iter().map(|&arg| (arg, ())))
+                .collect(),
+            nearby: if ir.permutes { nearby::find(shape) } else { SecondaryMap::new() },
+            facts: OnceCell::new(),
             on_chip,
         };
         for (position, value) in shape.pass.setup().parameters().enumerate() {
@@ -146,6 +171,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
         // Lanes beyond the row compute nonsense, which must not keep a loop running or be scattered.
         let masked = shape.pass.loops() || !shape.pass.scattered().is_empty();
         self.mask = masked.then(|| columns.lt(self.slot(Slots::WIDTH, Scalar::I32)));
+        self.first_column = x;
         let partners = function.partners();
         let mut stores = Vec::new();
         for (position, (value, instruction)) in
@@ -192,12 +218,19 @@ impl<'a, 'c> Emitter<'a, 'c> {
             {
                 self.ir.round_to_int(self.values[function[args[0]].args[0]])
             }
-            Node::Op(op) => Term::apply(op, &operands),
+            Node::Op(op) => {
+                self.sum_of_products(value).unwrap_or_else(|| Term::apply(op, &operands))
+            }
             Node::Phi => Term::apply(Op::Select, &operands),
             Node::Fetch(channel, wrap) => self.fetch(value, channel, wrap, memory),
             Node::Table(table) => self.table(table, args[0]),
             _ => unreachable!("{node:?} is computed elsewhere"),
         }
+    }
+
+    /// What is known of each value. Only the choice of arithmetic may depend on it.
+    fn facts(&self) -> &SecondaryMap<Value, Fact> {
+        self.facts.get_or_init(|| Fact::of_all(self.shape.pass.function()))
     }
 
     /// All slots.

@@ -9,13 +9,14 @@ use shcore::term::Term;
 use super::{Emitter, Flavor};
 
 impl<'a> Emitter<'a, '_> {
-    /// One channel of the pixels at `picks` in `samples`.
+    /// One channel of the pixels at `picks` in `samples`, `widened` if it is used only in 32-bit lanes.
     pub(super) fn deinterleave(
         &self,
         samples: Term<'a>,
         buffer: &Buffer,
         channel: usize,
         picks: &[usize],
+        widened: bool,
     ) -> Term<'a> {
         let (ir, sample) = (self.ir, buffer.sample);
         if buffer.channels > 1 && matches!(buffer.pixel_bytes(), 2 | 4) && ir.flavor != Flavor::Gpu
@@ -28,11 +29,42 @@ impl<'a> Emitter<'a, '_> {
                 .cast(sample.unsigned())
                 .bitcast(sample);
         }
-        ir.shuffle(samples, samples, picks.iter().map(|pick| pick * buffer.channels + channel))
+        let places = picks.iter().map(|pick| pick * buffer.channels + channel);
+        let count = ir.lanes(samples).unwrap_or(1);
+        let is_plain = places.clone().eq(0..count);
+        if widened && !is_plain && sample.bytes() < 4 && ir.permutes_bytes {
+            let places: Vec<usize> = places.collect();
+            let words = places.chunks(ir.register_bytes / 4).map(|some| self.padded(samples, some));
+            return ir.concatenate(words.collect()).cast(sample.unsigned()).bitcast(sample);
+        }
+        ir.shuffle(samples, samples, places)
+    }
+
+    /// The samples at `places`, each in a word. One permutation picks them and brings in the zeros.
+    fn padded(&self, samples: Term<'a>, places: &[usize]) -> Term<'a> {
+        let (ir, bytes) = (self.ir, samples.ty().bytes());
+        let (count, register) = (ir.lanes(samples).unwrap_or(1), ir.register_bytes / bytes);
+        // It has room for the zeros only if one register holds all the samples.
+        let end = places.iter().max().map_or(0, |last| (last + 1).next_multiple_of(register / 2));
+        let start = end.min(count).saturating_sub(register);
+        let fits = places.iter().all(|&place| place >= start);
+        let near = if fits { start..start + register } else { 0..count.next_power_of_two() };
+        let zeros = ir.spread(samples.lit(0), Some(near.len()));
+        let word = |place: &usize| {
+            std::iter::once(place - near.start)
+                .chain(std::iter::repeat_n(near.len(), 4 / bytes - 1))
+        };
+        let samples = ir.shuffle(samples, samples, near.clone().map(|place| place % count));
+        let floats = ir.hidden(ir.reinterpret(samples, Scalar::F32));
+        let samples = ir.reinterpret(floats, samples.ty());
+        ir.reinterpret(ir.shuffle(samples, zeros, places.iter().flat_map(word)), Scalar::U32)
     }
 
     /// The samples of all lanes' pixels, in memory order.
     pub(super) fn interleave(&self, channels: &[Value]) -> Term<'a> {
+        if let Some(bytes) = self.packed(channels) {
+            return bytes;
+        }
         let (ir, function, lanes) = (self.ir, self.shape.pass.function(), self.shape.lanes);
         let vectors: Vec<Term<'a>> =
             channels.iter().map(|&channel| ir.spread(self.values[channel], Some(lanes))).collect();

@@ -124,12 +124,17 @@ impl<'a, 'c> Emitter<'a, 'c> {
     }
 
     /// The bytes or words, as the type of `indices` says, at those places in a table of `bytes`.
-    fn permute(&self, base: PointerValue<'c>, bytes: usize, indices: Term<'a>) -> Term<'a> {
+    pub(super) fn permute(
+        &self,
+        base: PointerValue<'c>,
+        bytes: usize,
+        indices: Term<'a>,
+    ) -> Term<'a> {
         let (ir, ty) = (self.ir, indices.ty());
         let lanes = ir.register_bytes / ty.bytes();
         let register = |number: usize| {
             let start = ir.offset(base, ir.int(I64, ir.register_bytes * number));
-            ir.value(ir.load(start, ty, Some(lanes), 4))
+            ir.value(ir.load(start, ty, Some(lanes), 1))
         };
         // AVX-512 picks from two registers at once.
         let sources = ir.register_bytes / 32;

@@ -184,7 +184,7 @@ impl Affine {
 }
 
 /// The other operand and the constant, if `value` applies its operation to a constant.
-pub(super) fn with_constant(function: &Function, value: Value) -> Option<(Op, Value, i64)> {
+pub fn with_constant(function: &Function, value: Value) -> Option<(Op, Value, i64)> {
     let (Node::Op(op), &[a, b]) = (function[value].node, &function[value].args[..]) else {
         return None;
     };

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use slotmap::SecondaryMap;
 
+use super::access::with_constant;
 use super::draft::{Draft, Drafts};
+use super::roll::roll;
 use super::{Area, Buffer, Home};
 use crate::graph::Axis;
 use crate::op::Op;
@@ -18,6 +20,8 @@ use crate::term::Term;
 const COLUMN_COST: usize = 9;
 /// The least cost that a gather beats.
 const SAMPLE_COST: usize = 24;
+/// The same for what a thread would otherwise compute once for a whole row.
+const ROW_COST: usize = 32;
 
 /// What a value changes with, within one run.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +62,10 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
                         });
                         function.mark(Node::Store(channel), &[result]);
                     }
-                    drafts.passes.push(Draft { function: remove_dead_code(function), size });
+                    let function = remove_dead_code(function);
+                    // A GPU's thread has too few registers for the loop's values.
+                    let function = if by_rows { roll(&function) } else { function };
+                    drafts.passes.push(Draft { function, size });
                     made.push((size, unstored, channels));
                     made.len() - 1
                 });
@@ -77,7 +84,11 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
 
 /// For each source, the costly values that depend on it alone and are used by ones that do not.
 fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
-    let column_cost = if by_rows { COLUMN_COST } else { SAMPLE_COST };
+    let least_cost = |source: Value| match function[source].node {
+        Node::Coord(Axis::X) if by_rows => COLUMN_COST,
+        Node::Coord(Axis::Y) if by_rows => ROW_COST,
+        _ => SAMPLE_COST,
+    };
     let mut depends: SecondaryMap<Value, Depends> = SecondaryMap::new();
     let (mut found, mut taken, mut depth): (Vec<(Value, Vec<Value>)>, _, usize) =
         (Vec::new(), SecondaryMap::new(), 0);
@@ -93,9 +104,7 @@ fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
         };
         let result = match instruction.node {
             Node::Const(_) | Node::Uniform { .. } | Node::Size(..) => Depends::OnNothing,
-            Node::Coord(axis) if depth == 0 && (axis == Axis::X || !by_rows) => {
-                Depends::On(value, 0)
-            }
+            Node::Coord(_) if depth == 0 => Depends::On(value, 0),
             Node::Fetch(..) => match instruction.args.iter().fold(Depends::OnNothing, join) {
                 Depends::OnNothing => Depends::OnNothing,
                 Depends::On(source, cost) if !is_position(function, source) => {
@@ -118,9 +127,14 @@ fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
             .iter()
             .filter(|_| result == Depends::OnMore || result == Depends::On(value, 0))
         {
+            // Taps at fixed distances share an entry, and are still seen to be neighbours.
+            let arg = with_constant(function, arg)
+                .filter(|sum| sum.0 == Op::Add && matches!(instruction.node, Node::Fetch(..)))
+                .map_or(arg, |sum| sum.1);
             let Depends::On(source, cost) = depends[arg] else { continue };
-            let least = if is_position(function, source) { column_cost } else { SAMPLE_COST };
-            if cost >= least && function[arg].ty != Scalar::Bool && taken.insert(arg, ()).is_none()
+            if cost >= least_cost(source)
+                && function[arg].ty != Scalar::Bool
+                && taken.insert(arg, ()).is_none()
             {
                 match found.iter_mut().find(|entry| entry.0 == source) {
                     Some(entry) => entry.1.push(arg),
@@ -202,17 +216,28 @@ fn extract(function: &Function, source: Value, values: &[Value]) -> (Function, V
 
 /// `function` with the values in `tables` fetched.
 fn look_up(function: &Function, tables: &HashMap<Value, Vec<(Value, Channel)>>) -> Function {
-    let mut fetched = HashMap::new();
+    let (mut fetched, mut later) = (HashMap::new(), HashMap::new());
     remove_dead_code(Writer::rewrite(function, |writer, value, operands| {
+        let fetch = |source, value: Value, channel| {
+            let source = Term::new(writer, source);
+            let at = [source.cast(Scalar::I32), source.constant(Constant::zero(Scalar::I32))];
+            writer.push(Node::Fetch(channel, Wrap::Clamp), function[value].ty, &at)
+        };
+        if let Some(&(source, channel)) = later.get(&value) {
+            return Some(fetch(source, value, channel));
+        }
         let Some(entries) = tables.get(&value) else {
             return fetched.get(&value).map(|&raw| Term::new(writer, raw));
         };
         let source = writer.push(function[value].node, function[value].ty, operands);
-        let at = [source.cast(Scalar::I32), source.constant(Constant::zero(Scalar::I32))];
-        let fetch = |&(value, channel): &(Value, Channel)| {
-            (value, writer.push(Node::Fetch(channel, Wrap::Clamp), function[value].ty, &at).raw())
-        };
-        fetched.extend(entries.iter().map(fetch));
+        for &(entry, channel) in entries {
+            // A plain load stands where its value did, so that it takes no register until then.
+            if is_position(function, value) && function[entry].node != Node::Phi {
+                later.insert(entry, (source.raw(), channel));
+            } else {
+                fetched.insert(entry, fetch(source.raw(), entry, channel).raw());
+            }
+        }
         Some(source)
     }))
 }

@@ -11,6 +11,7 @@ mod legal;
 mod levels;
 mod lower;
 mod rings;
+mod roll;
 mod setup;
 mod tiles;
 mod trace;
@@ -23,7 +24,7 @@ use crate::error::Result;
 use crate::scalar::Scalar;
 use crate::ssa::{Function, Node};
 
-pub use access::{Access, Accesses, Stream, Window};
+pub use access::{Access, Accesses, Stream, Window, with_constant};
 pub use bands::{Band, rows_down};
 pub use legal::check_legal;
 pub use levels::{Level, Levels};

@@ -44,10 +44,14 @@ pub fn narrow(Simplified { function, facts }: &Simplified) -> Function {
         if op.is_comparison() {
             return narrower.compare(op, &function[value].args, &fixed);
         }
-        let fixed: Vec<Fixed> = fixed.into_iter().collect::<Option<_>>()?;
-        let twin = narrower
-            .operation(op, value, operands[0], &fixed)
-            .filter(|twin| twin.exponent.abs() <= MAX_EXPONENT)?;
+        let (twin, replaced) = match fixed.into_iter().collect::<Option<Vec<Fixed>>>() {
+            Some(fixed) => (
+                narrower.operation(op, value, operands[0], &fixed)?,
+                usize::from(!matches!(op, Op::Cast(_))),
+            ),
+            None => (narrower.sum_of_products(value)?, 3),
+        };
+        (twin.exponent.abs() <= MAX_EXPONENT).then_some(())?;
         let int = narrower.term(twin, twin.int?.ty);
         twins.insert(value, twin);
         let before = function[value]
@@ -55,7 +59,7 @@ pub fn narrow(Simplified { function, facts }: &Simplified) -> Function {
             .iter()
             .filter_map(|&arg| saved.get(arg))
             .fold(0, |a: usize, &b| a.saturating_add(b));
-        saved.insert(value, before.saturating_add(usize::from(!matches!(op, Op::Cast(_)))));
+        saved.insert(value, before.saturating_add(replaced));
         match facts[value] {
             // Converting back costs as much as one operation.
             Fact::Float(fact) if fact.minus_zero || saved[value] < 2 => None,
@@ -268,6 +272,34 @@ impl<'a> Narrower<'a, '_> {
             .any(|&factor| self.constant(factor).is_some_and(|factor| factor.count_ones() == 1));
         let int = (ty.bits() < 32 || shifts).then(|| self.term(a, ty) * self.term(b, ty))?;
         Some(Fixed { int: Some(int.raw()), exponent: a.exponent + b.exponent, range })
+    }
+
+    /// The twin of a float `a * b + c * d` with 16-bit factors, which vector units have instructions for.
+    fn sum_of_products(&self, sum: Value) -> Option<Fixed> {
+        let function = self.function;
+        let operands = |value: Value, op| {
+            let args = (function[value].node == Node::Op(op)).then_some(&function[value].args)?;
+            Some([args[0], args[1]])
+        };
+        let is_exact = |range: &IntFact| range.high.max(-range.low) <= 1 << Scalar::F32.precision();
+        let product = |value: Value| {
+            let [a, b] = operands(value, Op::Mul)?.map(|factor| {
+                let short = |twin: &&Fixed| {
+                    twin.range.fits(Scalar::I16) && twin.int.is_some_and(|int| int.ty.bits() <= 16)
+                };
+                self.twins.get(factor).filter(short).copied()
+            });
+            let (a, b) = (a?, b?);
+            Some(([a, b], a.exponent + b.exponent, a.range.times(b.range).filter(is_exact)?))
+        };
+        let [first, second] =
+            operands(sum, Op::Add).filter(|_| function[sum].ty == Scalar::F32)?.map(product);
+        let ((first, exponent, range), second) = (first?, second?);
+        let range =
+            Some(range.plus(second.2)).filter(|sum| is_exact(sum) && exponent == second.1)?;
+        let [first, second] =
+            [first, second.0].map(|[a, b]| self.term(a, Scalar::I32) * self.term(b, Scalar::I32));
+        Some(Fixed { int: Some((first + second).raw()), exponent, range })
     }
 
     fn rounded(&self, op: Op, fixed: Fixed) -> Option<Fixed> {

@@ -94,6 +94,21 @@ impl<'a> Rewriter<'a> {
         self.fact(condition).only(Scalar::Bool).map(Constant::is_true)
     }
 
+    /// The outcome of a comparison, if what has been learned of its operands decides it.
+    pub fn compares(&self, condition: Value) -> Option<bool> {
+        match &self.function[condition] {
+            Instruction { node: Node::Op(op), args, .. } if op.is_comparison() => {
+                self.fact(args[0]).compare(*op, self.fact(args[1]))
+            }
+            _ => None,
+        }
+    }
+
+    /// How many values are older.
+    pub fn rank(&self, value: Value) -> usize {
+        self.known[value].rank
+    }
+
     pub fn is_visible(&self, value: Value) -> bool {
         self.is_open[self.known[value].scope]
     }

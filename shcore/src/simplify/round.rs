@@ -1,5 +1,7 @@
 //! One round: copies a function's control flow, and hands its pure instructions to the rewriter.
 
+use std::collections::{HashMap, HashSet};
+
 use slotmap::SecondaryMap;
 
 use super::loops::{self, Loops};
@@ -205,6 +207,8 @@ impl Round<'_> {
     fn end_loop(&mut self, position: usize) -> usize {
         let (old, start) = (self.old, self.partners[position]);
         let (repeat, exits) = (&old[old.order()[position]], old.following(position, Node::Exit));
+        let mut lasts: Vec<Value> =
+            exits.iter().map(|&exit| self.renamed[old[exit].args[0]]).collect();
         match self.open.pop() {
             Some(Treatment::Unrolled(left)) if left > 0 => {
                 let carries = old.following(start, Node::Carry).iter();
@@ -218,46 +222,65 @@ impl Round<'_> {
             }
             Some(Treatment::Loop(carries)) => {
                 let condition = self.renamed[repeat.args[0]];
-                // The next values matter only if the loop goes on.
-                self.new.open_scope();
-                self.new.assume(condition, true);
-                let nexts: Vec<[Value; 2]> = carries
-                    .iter()
-                    .map(|&(old, new)| [new, self.decided(self.renamed[self.loops.next(old)])])
-                    .collect();
-                self.new.close_scope();
-                nexts.iter().for_each(|next| _ = self.mark(Node::Next, next));
+                // The next values matter only if the loop goes on, and the last only if it does not.
+                let nexts = carries.iter().map(|carry| self.renamed[self.loops.next(carry.0)]);
+                let nexts = self.decided(nexts.collect(), condition, true);
+                lasts = self.decided(lasts, condition, false);
+                for (carry, next) in carries.iter().zip(nexts) {
+                    self.mark(Node::Next, &[carry.1, next]);
+                }
                 self.new.close_scope();
                 self.mark(repeat.node, &[condition]);
             }
             _ => {}
         }
-        for &exit in exits {
-            let last = self.renamed[old[exit].args[0]];
-            let outside = self.new.is_visible(last);
-            self.renamed.insert(
-                exit,
-                if outside {
-                    last
-                } else {
-                    self.new.push(Node::Exit, old[exit].ty, &[last], self.new.fact(last))
-                },
-            );
-        }
+        self.leave_loop(exits, &lasts);
         position
     }
 
-    /// `value` without the selects whose conditions are known.
-    fn decided(&self, mut value: Value) -> Value {
-        loop {
-            let instruction = &self.new.function[value];
-            match (instruction.node == Node::Op(Op::Select))
-                .then(|| self.new.truth(instruction.args[0]))
-                .flatten()
+    /// Renames `exits`, whose values in the last iteration are `lasts`.
+    fn leave_loop(&mut self, exits: &[Value], lasts: &[Value]) {
+        // An operation on what leaves the loop anyway is done once, after it.
+        let leaving: HashSet<Value> = lasts.iter().copied().collect();
+        let can_wait = |last: &Value| {
+            let Instruction { node, args, .. } = &self.new.function[*last];
+            matches!(node, Node::Op(_))
+                && !self.new.is_visible(*last)
+                && args.iter().all(|arg| self.new.is_visible(*arg) || leaving.contains(arg))
+        };
+        let waiting: HashSet<Value> = lasts.iter().copied().filter(can_wait).collect();
+        let mut in_order = lasts.to_vec();
+        in_order.sort_by_key(|last| (waiting.contains(last), self.new.rank(*last)));
+        in_order.dedup();
+        let mut outside: HashMap<Value, Value> = HashMap::new();
+        for last in in_order {
+            let Instruction { node, ty, args } = self.new.function[last].clone();
+            let value = if self.new.is_visible(last) {
+                last
+            } else if waiting.contains(&last) {
+                let args: Args = args.iter().map(|arg| *outside.get(arg).unwrap_or(arg)).collect();
+                self.new.add(node, ty, &args)
+            } else {
+                self.new.push(Node::Exit, ty, &[last], self.new.fact(last))
+            };
+            outside.insert(last, value);
+        }
+        self.renamed.extend(exits.iter().zip(lasts).map(|(&exit, last)| (exit, outside[last])));
+    }
+
+    /// `values` without the selects that are decided if `condition` is `outcome`.
+    fn decided(&mut self, mut values: Vec<Value>, condition: Value, outcome: bool) -> Vec<Value> {
+        self.new.open_scope();
+        self.new.assume(condition, outcome);
+        for value in &mut values {
+            while let Instruction { node: Node::Op(Op::Select), args, .. } =
+                &self.new.function[*value]
+                && let Some(taken) = self.new.truth(args[0]).or_else(|| self.new.compares(args[0]))
             {
-                Some(taken) => value = instruction.args[if taken { 1 } else { 2 }],
-                None => return value,
+                *value = args[if taken { 1 } else { 2 }];
             }
         }
+        self.new.close_scope();
+        values
     }
 }

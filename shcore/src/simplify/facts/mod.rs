@@ -3,10 +3,12 @@
 mod float;
 mod int;
 
+use slotmap::SecondaryMap;
+
 use crate::graph::Axis;
 use crate::op::Op;
 use crate::scalar::{Constant, Scalar};
-use crate::ssa::{Function, Node};
+use crate::ssa::{Function, Node, Value};
 use crate::storage::MAX_SIDE;
 
 pub use float::FloatFact;
@@ -180,6 +182,20 @@ impl Fact {
             }
             _ => self,
         }
+    }
+
+    /// What follows for each value from its operands alone, with nothing learned from conditions.
+    pub fn of_all(function: &Function) -> SecondaryMap<Value, Self> {
+        let mut facts: SecondaryMap<Value, Self> = SecondaryMap::new();
+        for (value, instruction) in function.iter() {
+            let (ty, args) = (instruction.ty, &instruction.args);
+            let operands: Vec<Self> = args.iter().map(|&arg| facts[arg]).collect();
+            let from = args.first().map_or(ty, |&arg| function[arg].ty);
+            let twice = args.len() > 1 && args[0] == args[1];
+            let fact = Self::of_instruction(function, instruction.node, ty, &operands, from, twice);
+            facts.insert(value, fact);
+        }
+        facts
     }
 
     /// The fact of an instruction that is not a `Carry`. `twice` if its first two operands are one value.

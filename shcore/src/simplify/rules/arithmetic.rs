@@ -39,6 +39,8 @@ pub fn rules() -> Vec<Rule> {
         // Floats: zeros have signs, and NaN and the infinities do not cancel.
         rule("add-minus-zero", Float, add(X, -0.0), X),
         rule("add-plus-zero", Float, add(X, 0), X).when(|m| !m.float(X).minus_zero),
+        rule("add-after-zero", Float, add(add(X, 0), Y), add(X, Y)).when(|m| !m.float(Y).minus_zero),
+        rule("square-after-zero", Float, mul(add(X, 0), add(X, 0)), mul(X, X)),
         rule("add-float-constants", Float, add(add(X, A), B), add(X, add(A, B))).when(sums_are_exact),
         rule("sub-float-constant", Float, sub(X, A), add(X, neg(A))),
         rule("sub-finite-self", Float, sub(X, X), 0).when(|m| m.float(X).is_finite()),
