@@ -16,7 +16,7 @@ VENV = $(CURDIR)/.tools/venv/bin
 VS_PYTHON = $(CURDIR)/.tools/vapoursynth/bin/python
 PLUGIN = libshpix_vapoursynth.$(if $(filter Darwin,$(shell uname)),dylib,so)
 
-.PHONY: demo gallery test test-plugin wheel lint bench gpu-bundle llvm ptxas venv vapoursynth ispc
+.PHONY: demo gallery test test-neon test-plugin wheel lint bench gpu-bundle llvm ptxas qemu venv vapoursynth ispc
 
 demo: llvm
 	$(CARGO) build --release --locked --examples
@@ -31,7 +31,15 @@ gallery: llvm
 
 test: llvm ptxas
 	$(CARGO) test --workspace --all-features --locked
-	@$(MAKE) --no-print-directory test-plugin
+	@$(MAKE) --no-print-directory test-neon test-plugin
+
+# Runs the tests of generated code again, with AArch64 kernels under QEMU. It can reach only
+# the heap, so tests with images elsewhere are left out.
+NEON_TESTS = backends:: bands:: bfloat:: control_flow:: elementary:: fusion::every integers:: narrowing:: \
+	operations:: random:: reductions:: scatter:: storage:: textures:: workloads::
+test-neon: llvm ptxas qemu
+	SHPIX_EMULATE_NEON=1 $(CARGO) test --workspace --all-features --locked --test suite -- $(NEON_TESTS) \
+		--skip a_stencil_reads_and_writes_them --skip rows_can_lie --skip very_long
 
 # The selection is that of `cargo test`, so that the two share their builds.
 test-plugin: llvm vapoursynth
@@ -64,5 +72,5 @@ gpu-bundle: llvm
 		"$$($(SUITE) --quiet --message-format json | sed -n 's|.*"executable":"\([^"]*/suite-[^"]*\)".*|\1|p')" \
 		"$(RELEASE)/examples/workloads" "$(TARGET)/shpix-gpu.tar.xz"
 
-llvm ptxas venv vapoursynth ispc:
+llvm ptxas qemu venv vapoursynth ispc:
 	@scripts/setup.sh $@

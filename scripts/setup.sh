@@ -40,6 +40,13 @@ ptxas() {
   ln -sf ../nvcc/nvidia/cu13/bin/ptxas .tools/bin/ptxas
 }
 
+# Links and runs AArch64 code.
+qemu() {
+  command -v qemu-aarch64 >/dev/null && command -v aarch64-linux-gnu-ld >/dev/null ||
+    apt_install --no-install-recommends qemu-user binutils-aarch64-linux-gnu ||
+    need "qemu-aarch64, and the binutils for aarch64-linux-gnu"
+}
+
 # The benchmark's peers, and the tools that check its scripts.
 venv() {
   local wanted=benches/peers/requirements.txt installed=.tools/venv/requirements.txt
@@ -82,6 +89,6 @@ ispc() {
 }
 
 case "${1:-}" in
-  llvm | ptxas | venv | vapoursynth | ispc) "$1" ;;
-  *) need "one argument here: llvm, ptxas, venv, vapoursynth or ispc" ;;
+  llvm | ptxas | qemu | venv | vapoursynth | ispc) "$1" ;;
+  *) need "one argument here: llvm, ptxas, qemu, venv, vapoursynth or ispc" ;;
 esac

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use shbackends::Backend;
-use shbackends::cpu::{Cpu, Instructions};
+use shbackends::cpu::{Cpu, Emulator, Instructions};
 use shbackends::nvptx::{Architecture, Gpu};
 
 use crate::{CudaStream, Error, Kernel, Program, Result, Tuning};
@@ -42,6 +42,12 @@ impl Device {
     /// [`cpu`](Self::cpu) with no instructions beyond the given ones. Fails if it lacks those.
     pub fn cpu_with(instructions: Instructions) -> Result<Self> {
         Ok(Self::new(Cpu::limited_to(instructions)?))
+    }
+
+    /// A CPU whose code runs in an emulator, for the tests.
+    #[doc(hidden)]
+    pub fn emulated_cpu(instructions: Instructions, emulator: Arc<dyn Emulator>) -> Self {
+        Self::new(Cpu::emulated(instructions, emulator))
     }
 
     /// The NVIDIA GPU with this number. It needs the driver, but no CUDA toolkit.

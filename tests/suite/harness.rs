@@ -179,16 +179,20 @@ pub fn gpu() -> Option<Device> {
     GPU.clone().ok()
 }
 
-/// The CPU, the simulated GPU, and the real one if there is one.
+/// The CPU, the simulated GPU, and the real one if there is one; or only the emulated CPU.
 pub fn compiled_devices() -> Vec<Device> {
+    if let Some(emulated) = crate::neon::emulated() {
+        return vec![emulated];
+    }
     [Device::cpu(), Device::simulated_gpu()].into_iter().chain(gpu()).collect()
 }
 
 /// The CPU at each level of vector instructions that it has.
 pub fn instruction_sets() -> Vec<Device> {
     use Instructions::*;
-    [Sse2, Sse4, Avx2, Avx512]
+    [Sse2, Sse4, Avx2, Avx512, Neon]
         .into_iter()
+        .filter(|_| crate::heap::FILE.is_none())
         .filter_map(|level| Device::cpu_with(level).ok())
         .collect()
 }

@@ -22,6 +22,7 @@ mod gpu_code;
 mod gpu_numerics;
 mod gpu_runtime;
 mod harness;
+mod heap;
 mod in_place;
 mod integers;
 mod library;
@@ -29,6 +30,7 @@ mod matrices;
 #[cfg(target_os = "linux")]
 mod mock_driver;
 mod narrowing;
+mod neon;
 mod operations;
 #[allow(dead_code)]
 #[path = "../../examples/workloads/programs.rs"]

@@ -114,7 +114,8 @@ fn a_stencils_loops_unroll_into_plain_loads() {
             .emit(Emit::Llvm, &mut picture.clone())
             .unwrap();
         let span = ir.split("@span0").nth(1).unwrap().split("\n}").next().unwrap();
-        assert_eq!(span.matches("load <").count(), 9, "{span}");
+        // A band of four rows reads six, at three columns each.
+        assert_eq!(span.matches("load <").count(), 18, "{span}");
         assert!(
             ["smin", "smax", "select", "srem", "sdiv", "gather"]
                 .iter()

@@ -1,6 +1,6 @@
 //! Which threads a run uses, and how much they allocate.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -9,6 +9,7 @@ use shpix::prelude::*;
 use shpix::{Fusion, Tuning};
 
 use crate::harness::*;
+use crate::heap::Heap;
 
 thread_local! {
     /// Where this thread notes its largest allocation. Other tests' threads note nothing.
@@ -25,18 +26,18 @@ unsafe impl GlobalAlloc for Noting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         LARGEST.get().map(|largest| largest.fetch_max(layout.size(), Relaxed));
         // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
+        unsafe { Heap.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         LARGEST.get().map(|largest| largest.fetch_max(layout.size(), Relaxed));
         // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc_zeroed(layout) }
+        unsafe { Heap.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         // SAFETY: the system's allocator made it.
-        unsafe { System.dealloc(pointer, layout) }
+        unsafe { Heap.dealloc(pointer, layout) }
     }
 }
 

@@ -6,51 +6,19 @@
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::{FunctionValue, PointerValue};
-use shcore::Result;
 use shcore::Scalar::{I32, I64, U64};
 use shcore::term::Term;
 
 use super::direct::{Direct, Windows};
+use super::entries::names;
 use super::outline::Outline;
 use crate::emit::{Built, Emitter, Ir, OnChip, Shape};
-use crate::jit::Library;
-use crate::slots::Slots;
-
-/// A loaded pass.
-pub struct Kernel {
-    /// Fills in the addresses of the streams for the band at row `y`.
-    pub rows: unsafe extern "C" fn(slots: *const u64, addresses: *mut u64, y: i32),
-    /// Runs the vectors that start in `from..to`, and returns non-zero at the iteration limit.
-    pub span: unsafe extern "C" fn(
-        slots: *const u64,
-        addresses: *const u64,
-        y: i32,
-        from: i32,
-        to: i32,
-    ) -> i32,
-    pub slots: Slots,
-    pub outline: Outline,
-}
-
-impl Kernel {
-    /// The result must not outlive `library`.
-    pub fn load(library: &Library, slots: Slots, outline: Outline, number: usize) -> Result<Self> {
-        // SAFETY: `emit` gave the functions these types.
-        let (rows, span) = unsafe {
-            (
-                library.function(&format!("rows{number}"))?,
-                library.function(&format!("span{number}"))?,
-            )
-        };
-        Ok(Self { rows, span, slots, outline })
-    }
-}
 
 pub fn emit(ir: &Ir<'_>, shape: &Shape<'_>, outline: &Outline, number: usize) {
     let (pointer, int) = (ir.context.ptr_type(ir.space).into(), ir.context.i32_type().into());
-    let band = &outline.band;
+    let (band, [rows, span]) = (&outline.band, names(number));
 
-    let function = ir.function(&format!("rows{number}"), &[pointer, pointer, int], false);
+    let function = ir.function(&rows, &[pointer, pointer, int], false);
     let (emitters, addresses, [_]) = start(ir, shape, band.height(), function);
     for (index, (stream, &home)) in band.streams.iter().zip(&band.homes).enumerate() {
         let address = emitters[home].row(stream.buffer, emitters[home].stream_y(stream));
@@ -59,7 +27,7 @@ pub fn emit(ir: &Ir<'_>, shape: &Shape<'_>, outline: &Outline, number: usize) {
     ir.builder.build_return(None).built();
 
     let parameters = [pointer, pointer, int, int, int];
-    let function = ir.function(&format!("span{number}"), &parameters, true);
+    let function = ir.function(&span, &parameters, true);
     let (mut emitters, addresses, [_, from, to]) = start(ir, shape, band.height(), function);
     let rows: Vec<_> = words(ir, addresses, outline.addresses())
         .into_iter()

@@ -4,6 +4,7 @@ mod counting;
 mod counts;
 mod direct;
 mod edges;
+mod entries;
 mod kernel;
 mod memory;
 mod outline;
@@ -13,6 +14,7 @@ mod threads;
 mod worker;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use inkwell::context::Context;
 use shcore::Result;
@@ -22,19 +24,19 @@ use shcore::op::Op;
 use shcore::plan::{Area, Band, Buffer, Level, Pass, Pipeline, Target, Tuning};
 use shcore::ssa::{Node, Value};
 
+use self::entries::Entries;
+pub use self::entries::{EmulatedCall, Emulator};
 use self::memory::Margins;
 use self::outline::Outline;
 use crate::emit::{Flavor, Ir, Shape, has_long_runs};
-use crate::jit::Library;
 use crate::machine::{Machine, Optimized};
-use crate::slots::Slots;
 use crate::{Backend, Executable, Form, Signature, failure};
 
 /// The vector IR is already in its final shape, so LLVM only tidies it.
 const PASSES: &str =
     "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
-/// A level of x86-64 vector instructions.
+/// A set of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Instructions {
     /// 128 bits, on every x86-64.
@@ -45,39 +47,68 @@ pub enum Instructions {
     Avx2,
     /// 512 bits.
     Avx512,
+    /// 128 bits, on every AArch64.
+    Neon,
 }
 
-/// The CPU backend.
-#[derive(Clone, Debug)]
-pub struct Cpu {
-    machine: Machine,
-}
-
-impl Cpu {
-    /// Uses all that this processor has.
-    pub fn host() -> Self {
-        Self { machine: Machine::host() }
-    }
-
-    /// Uses no more than `instructions`. Fails if this processor lacks them.
-    pub fn limited_to(instructions: Instructions) -> Result<Self> {
+impl Instructions {
+    /// LLVM's names for the architecture, for its plainest processor, and for these features.
+    fn names(self) -> (&'static str, &'static str, Vec<&'static str>) {
         let levels = [
             "sse2",
             "ssse3,sse4.1,sse4.2",
             "avx,avx2,fma,f16c",
             "avx512f,avx512bw,avx512dq,avx512vl",
         ];
-        let (host, wanted) = (Machine::host(), levels[..=instructions as usize].join(","));
-        if let Some(missing) = wanted.split(',').find(|feature| !host.has(feature)) {
+        match levels.get(..=self as usize) {
+            Some(levels) => {
+                ("x86_64", "x86-64", levels.iter().flat_map(|level| level.split(',')).collect())
+            }
+            None => ("aarch64", "generic", vec!["neon"]),
+        }
+    }
+
+    /// A processor with no more than these, for Linux.
+    fn machine(self) -> Machine {
+        let (architecture, cpu, features) = self.names();
+        Machine {
+            triple: format!("{architecture}-unknown-linux-gnu"),
+            cpu: cpu.into(),
+            features: format!("+{}", features.join(",+")),
+        }
+    }
+}
+
+/// The CPU backend.
+#[derive(Clone, Debug)]
+pub struct Cpu {
+    machine: Machine,
+    emulator: Option<Arc<dyn Emulator>>,
+}
+
+impl Cpu {
+    /// Uses all that this processor has.
+    pub fn host() -> Self {
+        Self { machine: Machine::host(), emulator: None }
+    }
+
+    /// Uses no more than `instructions`. Fails if this processor lacks them.
+    pub fn limited_to(instructions: Instructions) -> Result<Self> {
+        let (host, (architecture, _, features)) = (Machine::host(), instructions.names());
+        let is_standard =
+            instructions == Instructions::Neon && architecture == std::env::consts::ARCH;
+        if let Some(missing) = features.iter().find(|feature| !is_standard && !host.has(feature)) {
             return Err(failure("this processor lacks an instruction set", missing));
         }
         Ok(Self {
-            machine: Machine {
-                cpu: "x86-64".into(),
-                features: format!("+{}", wanted.replace(',', ",+")),
-                ..host
-            },
+            machine: Machine { triple: host.triple, ..instructions.machine() },
+            emulator: None,
         })
+    }
+
+    /// Generates `instructions`, whatever this processor has, and leaves them to `emulator` to run.
+    pub fn emulated(instructions: Instructions, emulator: Arc<dyn Emulator>) -> Self {
+        Self { machine: instructions.machine(), emulator: Some(emulator) }
     }
 
     fn is_x86(&self) -> bool {
@@ -196,13 +227,9 @@ impl Backend for Cpu {
             self.generate(&pipeline, wide_offsets, |module, outlines, margins| {
                 Ok((module.object()?, outlines, margins))
             })?;
-        let library = Library::load(&object)?;
-        let load = |(number, outline)| {
-            kernel::Kernel::load(&library, Slots::new(&pipeline.passes[number]), outline, number)
-        };
-        let kernels = outlines.into_iter().enumerate().map(load).collect::<Result<_>>()?;
-        let code = schedule::Code { pipeline, kernels, margins };
-        Ok(Box::new(run::Compiled::new(signature, code, wide_offsets, library)))
+        let entries = Entries::load(&object, outlines.len(), self.emulator.as_deref())?;
+        let code = schedule::Code { pipeline, entries, outlines, margins };
+        Ok(Box::new(run::Compiled::new(signature, code, wide_offsets)))
     }
 
     fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String> {

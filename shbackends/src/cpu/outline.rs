@@ -6,10 +6,12 @@ use shcore::plan::{Band, Home, Pipeline, Stream, rows_down};
 
 use super::memory::Margins;
 use crate::emit::Shape;
+use crate::slots::Slots;
 
 /// The rows that a pass works on. Their addresses are those of its streams, then a band of each
 /// buffer that it writes, then a band of each that it prefetches.
 pub struct Outline {
+    pub slots: Slots,
     pub lanes: usize,
     pub band: Band,
     /// For each stream, whether its rows have margins that hold all it reads.
@@ -29,6 +31,7 @@ impl Outline {
     ) -> (Vec<Outline>, Vec<Margins>) {
         const ASSUMED_ITERATIONS: usize = 32;
         let outline = |(shape, height): &(Shape<'_>, usize)| Outline {
+            slots: shape.slots.clone(),
             lanes: shape.lanes,
             band: Band::new(shape.pass, &shape.accesses, *height),
             in_margins: Vec::new(),

@@ -12,7 +12,6 @@ use super::memory::{Block, Margins, Pool};
 use super::schedule::{Code, Group, Schedule};
 use super::threads::{self, Strips};
 use super::worker::{Worker, copy};
-use crate::jit::Library;
 use crate::slots::Rows;
 use crate::{Executable, Signature, lock, misfit};
 
@@ -27,8 +26,6 @@ pub struct Compiled {
     wide_offsets: bool,
     schedules: Mutex<Vec<Arc<Schedule>>>,
     pool: Pool,
-    /// Holds the kernels' code.
-    _library: Library,
 }
 
 /// Whether two samples of some buffer may be 2 GiB or more apart.
@@ -84,9 +81,9 @@ impl Executable for Compiled {
 }
 
 impl Compiled {
-    pub fn new(signature: Signature, code: Code, wide_offsets: bool, library: Library) -> Self {
+    pub fn new(signature: Signature, code: Code, wide_offsets: bool) -> Self {
         let (schedules, pool) = Default::default();
-        Self { signature, code, wide_offsets, schedules, pool, _library: library }
+        Self { signature, code, wide_offsets, schedules, pool }
     }
 
     fn schedule(&self, sizes: &Sizes) -> Arc<Schedule> {

@@ -4,14 +4,16 @@ use shcore::bind::Sizes;
 use shcore::plan::{Home, Pipeline};
 
 use super::edges::{Cuts, wrapped_runs};
-use super::kernel::Kernel;
+use super::entries::Entries;
 use super::memory::{CACHE_LINE, Margins};
+use super::outline::Outline;
 use super::threads::Load;
 
-/// A pipeline, with the kernel of each pass and the margins of each buffer.
+/// A pipeline, with the functions and outline of each pass and the margins of each buffer.
 pub struct Code {
     pub pipeline: Pipeline,
-    pub kernels: Vec<Kernel>,
+    pub entries: Entries,
+    pub outlines: Vec<Outline>,
     pub margins: Vec<Margins>,
 }
 
@@ -74,7 +76,7 @@ pub struct RingShape {
 
 impl Schedule {
     pub fn new(code: &Code, sizes: &Sizes) -> Self {
-        let Code { pipeline, kernels, margins } = code;
+        let Code { pipeline, outlines, margins, .. } = code;
         let buffer_sizes: Vec<_> =
             pipeline.buffers.iter().map(|buffer| buffer.size.of(sizes)).collect();
         let row_bytes = |buffer: usize| {
@@ -82,8 +84,9 @@ impl Schedule {
                 .row_bytes(buffer_sizes[buffer][0], pipeline.buffers[buffer].pixel_bytes())
         };
         let mut stored = vec![None; pipeline.buffers.len()];
-        for (_, kernel) in pipeline.passes.iter().zip(kernels).filter(|of| of.0.ring().is_none()) {
-            for &buffer in &kernel.outline.written {
+        for (_, outline) in pipeline.passes.iter().zip(outlines).filter(|of| of.0.ring().is_none())
+        {
+            for &buffer in &outline.written {
                 stored[buffer] =
                     (pipeline.buffers[buffer].home == Home::Scratch).then(|| row_bytes(buffer));
             }
@@ -103,7 +106,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn group(&self, passes: &[usize]) -> Group {
-        let Code { pipeline, kernels, .. } = self.code;
+        let Code { pipeline, outlines, .. } = self.code;
         let mut jobs = Vec::new();
         for position in 0..passes.len() {
             jobs.push(self.job(&passes[position..], &jobs));
@@ -112,7 +115,7 @@ impl Planner<'_> {
         let [width, height] = pipeline.passes[root].size().of(self.sizes);
         let work = |&pass: &usize| {
             let [width, rows] = pipeline.passes[pass].size().of(self.sizes);
-            let outline = &kernels[pass].outline;
+            let outline = &outlines[pass];
             (outline.cost * width.div_ceil(outline.lanes)).saturating_mul(rows) / height
         };
         let halos = passes.iter().filter_map(|&pass| Some(pipeline.passes[pass].ring()?.halo));
@@ -120,10 +123,10 @@ impl Planner<'_> {
             height,
             work_per_row: passes.iter().map(work).sum(),
             halo: halos.max().unwrap_or(0),
-            grain: passes.iter().map(|&pass| kernels[pass].outline.height()).max().unwrap_or(1),
+            grain: passes.iter().map(|&pass| outlines[pass].height()).max().unwrap_or(1),
         };
 
-        let outline = &kernels[root].outline;
+        let outline = &outlines[root];
         let spare_row = jobs.iter().map(|job| job.cuts.staging_bytes).max().unwrap_or(0);
         let spare_rows = outline.written.iter().map(|&buffer| (self.row_bytes)(buffer).1);
         let spare_rows = spare_rows.filter(|_| !height.is_multiple_of(outline.height()));
@@ -138,12 +141,12 @@ impl Planner<'_> {
 
     /// The job of the first of `passes`, which are those of a group that come after `earlier`.
     fn job(&self, passes: &[usize], earlier: &[Job]) -> Job {
-        let (Code { pipeline, kernels, margins }, pass) = (self.code, passes[0]);
-        let outline = &kernels[pass].outline;
+        let (Code { pipeline, outlines, margins, .. }, pass) = (self.code, passes[0]);
+        let outline = &outlines[pass];
         let [width, _] = pipeline.passes[pass].size().of(self.sizes);
         let source = |(stream, buffer): (usize, usize)| {
             earlier.iter().enumerate().find_map(|(job, producer)| {
-                let written = kernels[producer.pass].outline.written.binary_search(&buffer).ok()?;
+                let written = outlines[producer.pass].written.binary_search(&buffer).ok()?;
                 Some(RingSource { stream, job, offset: producer.ring.as_ref()?.offsets[written] })
             })
         };
@@ -172,13 +175,13 @@ impl Planner<'_> {
     }
 
     fn ring(&self, pass: usize, later: &[usize]) -> Option<RingShape> {
-        let Code { pipeline, kernels, .. } = self.code;
-        let (planned, outline) = (pipeline.passes[pass].ring()?, &kernels[pass].outline);
+        let Code { pipeline, outlines, .. } = self.code;
+        let (planned, outline) = (pipeline.passes[pass].ring()?, &outlines[pass]);
         let reads = |reader: &&usize| {
-            let streams = &kernels[**reader].outline.band.streams;
+            let streams = &outlines[**reader].band.streams;
             streams.iter().any(|stream| outline.written.contains(&stream.buffer))
         };
-        let more_rows = |&reader: &usize| kernels[reader].outline.height() - 1;
+        let more_rows = |&reader: &usize| outlines[reader].height() - 1;
         // With several readers, the bands of each pass on the way may lead or lag.
         let more: usize = match later.iter().filter(reads).count() {
             1 => later.iter().filter(reads).map(more_rows).sum(),

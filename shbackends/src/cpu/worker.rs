@@ -7,8 +7,8 @@ use shcore::bind::Bindings;
 use smallvec::{SmallVec, smallvec};
 
 use super::edges::Segment;
-use super::kernel::Kernel;
 use super::memory::{Block, Pool};
+use super::outline::Outline;
 use super::schedule::{Code, Group, Job, RingShape};
 use crate::slots::Rows;
 
@@ -43,13 +43,11 @@ struct Place {
     pins: u32,
 }
 
-type Addresses = SmallVec<[u64; 16]>;
-
 struct State<'a> {
-    kernel: &'a Kernel,
+    outline: &'a Outline,
     slots: Vec<u64>,
     places: SmallVec<[Place; 4]>,
-    addresses: Addresses,
+    addresses: SmallVec<[u64; 16]>,
 }
 
 pub struct Worker<'a> {
@@ -59,7 +57,7 @@ pub struct Worker<'a> {
     states: Vec<State<'a>>,
     /// The job and the place of each pin, the latest last.
     pins: SmallVec<[(usize, usize); 16]>,
-    redirected: Addresses,
+    redirected: Vec<u64>,
     memory: Block<'a>,
     /// Places beyond those that the rings were planned with.
     extra: Vec<Vec<u8>>,
@@ -83,12 +81,12 @@ impl<'a> Worker<'a> {
             })
         };
         let state = |job: &'a Job| {
-            let kernel = &code.kernels[job.pass];
+            let outline = &code.outlines[job.pass];
             State {
-                kernel,
-                slots: kernel.slots.fill(&code.pipeline.passes[job.pass], rows, bindings),
+                outline,
+                slots: outline.slots.fill(&code.pipeline.passes[job.pass], rows, bindings),
                 places: job.ring.iter().flat_map(places).collect(),
-                addresses: smallvec![0; kernel.outline.addresses()],
+                addresses: smallvec![0; outline.addresses()],
             }
         };
         let states = group.jobs.iter().map(state).collect();
@@ -108,11 +106,11 @@ impl<'a> Worker<'a> {
     /// Computes a band of a job, into the place at `place` if it has a ring.
     unsafe fn compute(&mut self, index: usize, y: usize, place: u64) -> bool {
         let (job, earlier_pins) = (&self.group.jobs[index], self.pins.len());
-        let State { kernel, slots, addresses, .. } = &mut self.states[index];
+        let State { slots, addresses, .. } = &mut self.states[index];
         // SAFETY: there is an address for each stream, and those that are row numbers are replaced
         // before they are used. Fills lie within a row and its margins.
         unsafe {
-            (kernel.rows)(slots.as_ptr(), addresses.as_mut_ptr(), y as i32);
+            self.code.entries.rows(job.pass, slots, addresses, y);
             if !job.sources.is_empty() && !self.gather_sources(index) {
                 return false;
             }
@@ -138,8 +136,8 @@ impl<'a> Worker<'a> {
     /// Sets the addresses of the rows that a band writes and prefetches.
     fn aim(&mut self, index: usize, y: usize, place: u64) {
         let (Code { pipeline, margins, .. }, group) = (self.code, self.group);
-        let State { kernel, addresses, .. } = &mut self.states[index];
-        let (outline, band) = (&kernel.outline, kernel.outline.height());
+        let State { outline, addresses, .. } = &mut self.states[index];
+        let band = outline.height();
         let mut bands = addresses[outline.band.streams.len()..].chunks_exact_mut(band);
         for (position, (&buffer, addresses)) in outline.written.iter().zip(&mut bands).enumerate() {
             let Rows { address: first, stride, size: [width, height] } = self.rows[buffer];
@@ -245,9 +243,8 @@ impl<'a> Worker<'a> {
     }
 
     unsafe fn segment(&mut self, index: usize, segment: &Segment, y: usize) -> bool {
-        let (State { kernel, slots, addresses, .. }, staging) =
-            (&self.states[index], self.memory.address);
-        let (rows, mut addresses) = (&addresses[..], addresses.as_ptr());
+        let (State { slots, addresses, .. }, staging) = (&self.states[index], self.memory.address);
+        let (rows, mut addresses) = (&addresses[..], &addresses[..]);
         if !segment.redirects.is_empty() {
             self.redirected.clear();
             self.redirected.extend_from_slice(rows);
@@ -255,7 +252,7 @@ impl<'a> Worker<'a> {
             for &(row, origin) in &segment.redirects {
                 redirected[row] = staging.wrapping_add_signed(origin as i64);
             }
-            addresses = redirected.as_ptr();
+            addresses = redirected;
         }
         // SAFETY: each copy lies within its row and the staging area. The kernel's windows lie within
         // their rows and margins, or within what was reserved for them if they are redirected.
@@ -264,8 +261,8 @@ impl<'a> Worker<'a> {
                 let to = staging + each.in_staging as u64;
                 copy(rows[each.row] + each.in_row as u64, to, each.bytes);
             }
-            let (from, to) = (segment.columns.start as i32, segment.columns.end as i32);
-            if (kernel.span)(slots.as_ptr(), addresses, y as i32, from, to) != 0 {
+            let (pass, columns) = (self.group.jobs[index].pass, &segment.columns);
+            if !self.code.entries.span(pass, slots, addresses, [y, columns.start, columns.end]) {
                 return false;
             }
             for each in &segment.copies_out {
