@@ -170,6 +170,11 @@ impl<'c> Ir<'c> {
         int: IntPredicate,
     ) -> BasicValueEnum<'c> {
         let builder = &self.builder;
+        // LLVM would turn this and a select into `fminnm`, which does not skip a signalling NaN.
+        let a = match ty.is_float() && self.flavor == Flavor::Arm {
+            true => self.intrinsic("llvm.arithmetic.fence", &[a.get_type()], &[a]),
+            false => a,
+        };
         match (a, ty.is_float()) {
             (BasicValueEnum::VectorValue(a), true) => {
                 builder.build_float_compare(float, a, b.into_vector_value(), "").built().into()
