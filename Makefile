@@ -36,7 +36,7 @@ test: llvm ptxas
 # Runs the tests of generated code again, with AArch64 kernels under QEMU. It can reach only
 # the heap, so tests with images elsewhere are left out.
 NEON_TESTS = backends:: bands:: bfloat:: control_flow:: elementary:: fusion::every integers:: narrowing:: \
-	operations:: random:: reductions:: scatter:: storage:: textures:: workloads::
+	operations:: random:: reductions:: scatter:: storage:: textures:: windows:: workloads::
 test-neon: llvm ptxas qemu
 	SHPIX_EMULATE_NEON=1 $(CARGO) test --workspace --all-features --locked --test suite -- $(NEON_TESTS) \
 		--skip a_stencil_reads_and_writes_them --skip rows_can_lie --skip very_long

@@ -51,6 +51,7 @@ mod vector_code;
 mod vectors_in_bodies;
 mod views;
 mod within;
+mod windows;
 mod workloads;
 
 /// Mistakes that do not compile, each with the message in its `.stderr` file.

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::buffers::{Buffers, Ports, round_stores};
+use super::compact::Compactor;
 use super::draft::{Draft, Drafts};
 use super::fixed::FixedSides;
-use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings, tiles, within};
+use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings, tiles, windows, within};
 use crate::bind::{Root, SizeClasses};
 use crate::error::Result;
 use crate::graph::{Extent, Math};
@@ -116,8 +117,12 @@ pub fn lower(
     drafts.rewrite(expand);
     trace.step("expand the library", &drafts);
     if !tuning.unsimplified {
+        let mut compactor = Compactor::new(&drafts, target.by_rows);
         drafts.rewrite(|function| {
-            let mut result: Simplified = simplified(function, trace);
+            let mut result: Simplified = simplified(&compactor.unpack(function), trace);
+            if let Some(packed) = compactor.pack(&result) {
+                result = simplified(&packed, trace);
+            }
             if target.by_rows {
                 result = simplified(&narrow(&result), trace);
             } else if target.pairs && is_mostly_extremes(&result.function) {
@@ -129,6 +134,12 @@ pub fn lower(
             // A rule may have brought back an operation that the target lacks.
             remove_dead_code(expand(&function))
         });
+        compactor.finish(&mut drafts);
+        if target.by_rows && tuning.fusion != Fusion::Inline {
+            windows::separate(&mut drafts, &mut |function| {
+                remove_dead_code(expand(&simplified(function, trace).function))
+            });
+        }
         trace.step("simplify and narrow", &drafts);
     }
 

@@ -3,6 +3,7 @@
 mod access;
 mod bands;
 mod buffers;
+mod compact;
 mod draft;
 mod fixed;
 mod hoist;
@@ -15,6 +16,7 @@ mod roll;
 mod setup;
 mod tiles;
 mod trace;
+mod windows;
 mod within;
 
 use std::fmt;

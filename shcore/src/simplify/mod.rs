@@ -26,6 +26,7 @@ use crate::ssa::{Function, Value};
 
 pub use dead_code::remove_dead_code;
 pub use division::replace_divisions;
+pub(crate) use facts::gcd;
 pub use facts::{Fact, FloatFact, IntFact};
 pub use gpu::{convert_by_adding, is_mostly_extremes, widen_extremes};
 pub use narrow::narrow;

@@ -17,7 +17,7 @@ pub struct IntFact {
     pub modulus: i128,
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
+pub(crate) fn gcd(a: i128, b: i128) -> i128 {
     let (mut a, mut b) = (a.abs(), b.abs());
     while b != 0 && a != 1 {
         (a, b) = (b, a % b);

@@ -13,6 +13,7 @@ use crate::storage::MAX_SIDE;
 
 pub use float::FloatFact;
 pub use int::IntFact;
+pub(crate) use int::gcd;
 
 /// The values that an instruction can have.
 #[derive(Clone, Copy, Debug, PartialEq)]
