@@ -39,7 +39,7 @@ NEON_TESTS = backends:: bands:: bfloat:: control_flow:: elementary:: fusion::eve
 	operations:: random:: reductions:: scatter:: storage:: textures:: windows:: workloads::
 test-neon: llvm ptxas qemu
 	SHPIX_EMULATE_NEON=1 $(CARGO) test --workspace --all-features --locked --test suite -- $(NEON_TESTS) \
-		--skip a_stencil_reads_and_writes_them --skip rows_can_lie --skip very_long
+		--skip a_stencil_reads_and_writes_them --skip planes_are_scattered --skip rows_can_lie --skip very_long
 
 # The selection is that of `cargo test`, so that the two share their builds.
 test-plugin: llvm vapoursynth

@@ -104,6 +104,10 @@ fn find(draft: &Draft, buffers: &[Buffer]) -> SecondaryMap<Value, Window> {
             (Node::Op(Op::Cast(to)), [from]) => {
                 part(from).filter(|window| window.fits(function[*from].ty) && window.fits(to))
             }
+            (Node::Op(Op::Neg), [a]) => part(a).and_then(|a| a.with_constant(Op::Mul, -1, each.ty)),
+            (Node::Op(Op::Sub), [a, b]) if let Some(first) = function.as_constant(*a) => part(b)
+                .and_then(|b| b.with_constant(Op::Mul, -1, each.ty))
+                .and_then(|b| b.with_constant(Op::Add, first.as_int() as i64, each.ty)),
             (Node::Op(op), [a, b]) => match with_constant(function, value) {
                 Some((_, other, constant)) => {
                     part(&other).and_then(|window| window.with_constant(op, constant, each.ty))
@@ -147,6 +151,7 @@ impl Window {
         let (sum, constant) = (self.as_part_of(Op::Add)?, i128::from(constant));
         match op {
             Op::Add => Some(Self { bias: sum.bias + constant, ..sum }),
+            Op::Sub => Some(Self { bias: sum.bias - constant, ..sum }),
             Op::Mul => sum.times(constant),
             Op::Shl => sum.times(1 << (constant & i128::from(ty.bits() - 1))),
             _ => None,
