@@ -17,6 +17,12 @@ pixel_program! {
         line(stage(|| line(across, [0, -1], wrap)), [0, 1], wrap) + down.offset(-1, 2)
     }
 
+    /// The stage depends on its row, so beyond an edge it differs from the edge's value.
+    fn overlapping(src: Texture<f32>, #[host] [top, bottom]: [i32; 2]) -> f32 {
+        let pair = stage(|| vec2(src.offset(1, 1), coord().y as f32) * 0.3);
+        (top..=bottom).map(|dy| pair.offset(0, dy).dot(vec2(0.7, dy as f32 + 0.1))).sum()
+    }
+
     fn add_column(value: f32, src: Texture<f32>) -> f32 {
         value + line(src, [0, 1], Wrap::Clamp)
     }
@@ -45,6 +51,21 @@ fn the_rows_of_a_band_share_their_loads() {
     let kernel = Device::cpu().load(&line::program([0, 1], Wrap::Clamp)).unwrap();
     let code = kernel.bind("src", &picture).emit(Emit::Llvm, &mut picture.clone()).unwrap();
     assert_eq!([code.matches("= load <").count(), code.matches("store <").count()], [13, 4]);
+}
+
+#[test]
+fn a_stage_that_is_inlined_into_a_band_is_still_clamped() {
+    for rows in [[-1, 1], [-2, 0], [1, 2]] {
+        let program = overlapping::program(rows);
+        let kernels = Everywhere::on(vec![Device::cpu()], &program);
+        for height in 1..=6 {
+            let src = Picture::<f32>::noise(19, height, 1, 1);
+            kernels.run(&[("src", (&src).into())], &src);
+        }
+        let (kernel, src) = (Device::cpu().load(&program).unwrap(), Picture::row(&[0f32], 1));
+        let plan = kernel.bind("src", &src).emit(Emit::Plan, &mut src.clone()).unwrap();
+        assert!(!plan.contains("pass 1") && plan.contains("select"), "{plan}");
+    }
 }
 
 #[test]

@@ -50,8 +50,8 @@ mod uniforms;
 mod vector_code;
 mod vectors_in_bodies;
 mod views;
-mod within;
 mod windows;
+mod within;
 mod workloads;
 
 /// Mistakes that do not compile, each with the message in its `.stderr` file.

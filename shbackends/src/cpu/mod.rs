@@ -187,7 +187,7 @@ impl Cpu {
         let narrowest = pass.written().iter().map(|&buffer| buffers[buffer].sample.bytes()).min();
         // The rows of a band keep the processor busy, and wide ones would run out of registers.
         let lanes = (self.vector_bytes() / narrowest.unwrap_or(1).min(4)).max(shape.lanes / 2);
-        if height > 1 && lanes < shape.lanes && pass.cost() > 48 {
+        if height > 1 && lanes < shape.lanes && pass.cost() > 64 {
             return (Shape::new(pass, buffers, lanes, wide_offsets), height);
         }
         (shape, height)

@@ -11,8 +11,10 @@ use crate::graph::Axis;
 use crate::op::Op;
 use crate::ssa::{Function, Node, Value};
 
+/// The most rows in a band.
+pub(super) const TALLEST: usize = 4;
 /// The heights that are tried. Each is a multiple of the next.
-const HEIGHTS: [usize; 2] = [4, 2];
+const HEIGHTS: [usize; 2] = [TALLEST, 2];
 /// A band's code costs no more than this, which bounds the time to compile it.
 const MAX_COST: usize = 700;
 /// The most that a band may cost, in percent of its rows one by one.

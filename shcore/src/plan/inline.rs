@@ -42,17 +42,17 @@ fn is_here(function: &Function, fetch: Value) -> bool {
     function[fetch].args.iter().map(|&arg| function[arg].node).eq(Axis::BOTH.map(Node::Coord))
 }
 
-struct Producer<'a> {
-    draft: &'a Draft,
+pub(super) struct Producer<'a> {
+    pub draft: &'a Draft,
     /// The buffers that it stores.
-    results: HashSet<usize>,
+    pub results: HashSet<usize>,
     /// Whether it uses its position only to read images of its own size there.
     pointwise: bool,
 }
 
 impl<'a> Producer<'a> {
     /// `None` if the pass has any effect but its stores to scratch, or a later pass changes those.
-    fn new(draft: &'a Draft, buffers: &[Buffer], later: &[Draft]) -> Option<Self> {
+    pub fn new(draft: &'a Draft, buffers: &[Buffer], later: &[Draft]) -> Option<Self> {
         let function = &draft.function;
         let stored = |node| match node {
             Node::Store(channel) if buffers[channel.buffer].home == Home::Scratch => {
@@ -78,7 +78,7 @@ impl<'a> Producer<'a> {
         (!changed_later).then_some(Self { draft, results, pointwise })
     }
 
-    fn reads(&self, reader: &Draft) -> impl Iterator<Item = Value> {
+    pub fn reads(&self, reader: &Draft) -> impl Iterator<Item = Value> {
         reader.fetches().filter(|(_, buffer)| self.results.contains(buffer)).map(|(fetch, _)| fetch)
     }
 

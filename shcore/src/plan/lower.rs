@@ -6,7 +6,9 @@ use super::buffers::{Buffers, Ports, round_stores};
 use super::compact::Compactor;
 use super::draft::{Draft, Drafts};
 use super::fixed::FixedSides;
-use super::{Area, Pass, Pipeline, Trace, check_legal, hoist, inline, rings, tiles, windows, within};
+use super::{
+    Area, Pass, Pipeline, Trace, check_legal, hoist, inline, overlap, rings, tiles, windows, within,
+};
 use crate::bind::{Root, SizeClasses};
 use crate::error::Result;
 use crate::graph::{Extent, Math};
@@ -106,6 +108,9 @@ pub fn lower(
         trace.step("approximate", &drafts);
     }
     if !tuning.unsimplified {
+        if target.by_rows && tuning.fusion == Fusion::Auto {
+            overlap::inline_into_bands(&mut drafts, &mut |function| tidy(function, trace));
+        }
         // Library operations are still whole, so one table can replace them.
         hoist::hoist(&mut drafts, target.by_rows);
         trace.step("hoist columns and tables", &drafts);

@@ -11,6 +11,7 @@ mod inline;
 mod legal;
 mod levels;
 mod lower;
+mod overlap;
 mod rings;
 mod roll;
 mod setup;
