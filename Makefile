@@ -53,8 +53,8 @@ wheel: llvm vapoursynth
 lint: llvm venv
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features --locked -- -D warnings
-	"$(VENV)/ruff" check benches/peers shexpr/vapoursynth
-	"$(VENV)/ruff" format --check benches/peers shexpr/vapoursynth
+	"$(VENV)/ruff" check benches shexpr/vapoursynth
+	"$(VENV)/ruff" format --check benches shexpr/vapoursynth
 	"$(VENV)/mypy" --config-file benches/peers/mypy.ini benches/peers
 
 # `make bench ARGS="--size 3840x2160 --only gauss"` passes options, and `ARGS=--help` lists them.

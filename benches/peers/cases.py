@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import further
 import photo
 import workloads
 from workloads import Array, Workload
@@ -15,7 +16,8 @@ from workloads import Array, Workload
 
 def _cache_directory() -> Path:
     """A directory named after the code that fills it, so that no entry can go stale."""
-    sources = b"".join(Path(str(module.__file__)).read_bytes() for module in (photo, workloads))
+    modules = photo, workloads, further
+    sources = b"".join(Path(str(module.__file__)).read_bytes() for module in modules)
     digest = hashlib.sha256(sources + np.__version__.encode()).hexdigest()[:12]
     directory = Path(tempfile.gettempdir()) / f"pixel-bench-{getpass.getuser()}-{digest}"
     directory.mkdir(mode=0o700, exist_ok=True)

@@ -18,9 +18,11 @@ import peers_halide
 import peers_halide_auto
 import peers_ispc
 import peers_opencv
+from further import FURTHER
 from measure import Peers, Result, Timing, measure
 from workloads import WORKLOADS
 
+KNOWN = WORKLOADS | FURTHER
 PEERS: Peers = {
     "halide": peers_halide.entries,
     "halide-auto": peers_halide_auto.entries,
@@ -41,9 +43,9 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _names(text: str) -> list[str]:
-    names = text.split(",")
-    if unknown := [name for name in names if name not in WORKLOADS]:
-        raise argparse.ArgumentTypeError(f"unknown {unknown}; choose from {', '.join(WORKLOADS)}")
+    names = list(FURTHER) if text == "further" else text.split(",")
+    if unknown := [name for name in names if name not in KNOWN]:
+        raise argparse.ArgumentTypeError(f"unknown {unknown}; choose from {', '.join(KNOWN)}")
     return names
 
 
@@ -51,7 +53,13 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=_size, default=(1920, 1080), metavar="WxH")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), metavar="N")
-    parser.add_argument("--only", type=_names, default=list(WORKLOADS), metavar="A,B")
+    parser.add_argument(
+        "--only",
+        type=_names,
+        default=list(WORKLOADS),
+        metavar="A,B",
+        help="workloads, or `further` for the second set",
+    )
     parser.add_argument("--candidate", metavar="COMMAND", help="see candidate.py for the protocol")
     parser.add_argument("--json", type=Path, metavar="OUT", help="also write every measurement")
     arguments = parser.parse_args()
@@ -111,7 +119,7 @@ def main() -> int:
     _print_row("workload", COLUMNS + (CANDIDATE_COLUMNS if arguments.candidate else []))
     results = []
     for name in arguments.only:
-        result = measure(WORKLOADS[name], arguments.size, threads, peers, arguments.candidate)
+        result = measure(KNOWN[name], arguments.size, threads, peers, arguments.candidate)
         _print_row(name, _cells(result))
         results.append(result)
 

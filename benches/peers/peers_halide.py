@@ -568,6 +568,8 @@ VARIANTS: dict[str, list[dict[str, object]]] = {
 
 
 def entries(job: Job) -> Iterator[Entry]:
+    if job.name not in PIPELINES:
+        return
     for options in [{}, *VARIANTS.get(job.name, [])]:
         pipe = Pipe(job)
         PIPELINES[job.name](pipe, **options)

@@ -6,6 +6,7 @@ are declared exactly as they are for the hand-scheduled peer.
 
 import contextlib
 import functools
+import inspect
 import io
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 import halide as hl
 import numpy as np
 
+import further
 import halide_tools as ht
 import workloads as wl
 from halide_tools import Pipe, c, dot, f32, func, total, x, y
@@ -167,16 +169,22 @@ def guided(p: Pipe) -> None:
     p.output(func((sum_a * image + sum_b) * f32(1 / 81)))
 
 
-def rotate(p: Pipe) -> None:
-    image = p.input(0, ht.packed)
-    sx, sy = ht.rotate_source(p)
+def _bilinear(
+    p: Pipe, read: Callable[[hl.Expr, hl.Expr], list[hl.Expr]], sx: hl.Expr, sy: hl.Expr
+) -> list[hl.Expr]:
+    """The channels that `read` gives, at a position within the image."""
     ix, iy = hl.clamp(hl.i32(sx), 0, p.width - 2), hl.clamp(hl.i32(sy), 0, p.height - 2)
     fx, fy = sx - ix, sy - iy
-    corners = [_unpack(image[ix + dx, iy + dy]) for dy in range(2) for dx in range(2)]
-    channels = [
+    corners = [read(ix + dx, iy + dy) for dy in range(2) for dx in range(2)]
+    return [
         hl.lerp(hl.lerp(nw, ne, fx), hl.lerp(sw, se, fx), fy)
         for nw, ne, sw, se in zip(*corners, strict=True)
     ]
+
+
+def rotate(p: Pipe) -> None:
+    image = p.input(0, ht.packed)
+    channels = _bilinear(p, lambda ix, iy: _unpack(image[ix, iy]), *ht.rotate_source(p))
     p.output(func(_pack(channels)), ht.packed)
 
 
@@ -227,7 +235,121 @@ def equalize(p: Pipe) -> None:
     p.output(func(table[hl.i32(image[x, y])]))
 
 
-PIPELINES: dict[str, Callable[..., None]] = {name: globals()[name] for name in wl.WORKLOADS}
+def demosaic(p: Pipe, channel_first: bool = False) -> None:
+    image = func(hl.i32(_edge(p, p.input())[x, y]))
+    own, green, in_row, in_column, opposite = further.demosaic_estimates(
+        lambda dx, dy: image[x + dx, y + dy]
+    )
+    sites = [[own, in_row, in_column, opposite], [green, own, own, green]]
+    rgb = [hl.mux(y % 2 * 2 + x % 2, channel) for channel in (*sites, sites[0][::-1])]
+    _output_rgb(p, hl.u16_sat((hl.mux(c, rgb) + 8) >> 4), channel_first)
+
+
+def canny(p: Pipe) -> None:
+    gx, gy = _gradients(func(hl.i16(_edge(p, p.input())[x, y])))
+    m = _edge(p, func(hl.i16(hl.abs(gx[x, y]) + hl.abs(gy[x, y]))))
+    ax, ay = (hl.i32(hl.abs(g[x, y])) for g in (gx, gy))
+
+    def peak(dx: int, dy: int) -> hl.Expr:
+        return (m[x, y] > m[x - dx, y - dy]) & (m[x, y] >= m[x + dx, y + dy])
+
+    diagonal = hl.select((gx[x, y] < 0) == (gy[x, y] < 0), peak(1, 1), peak(-1, 1))
+    kept = hl.select(
+        12 * ay < 5 * ax, peak(1, 0), hl.select(12 * ax < 5 * ay, peak(0, 1), diagonal)
+    )
+    p.output(func(hl.u8_sat(hl.select(kept, m[x, y], 0))))
+
+
+def chroma_key(p: Pipe, channel_first: bool = False) -> None:
+    front, back = (p.input(i, ht.xyc) for i in range(2))
+    r, g, b = (hl.f32(front[x, y, i]) for i in range(3))
+    luma = dot(wl.BT601_LUMA, (r, g, b))
+    u, v = (b - luma) * f32(0.564) + 10, (r - luma) * f32(0.713) + 15
+    t = hl.clamp((hl.sqrt(u * u + v * v) - 12) / 20, 0, 1)
+    alpha = func(t * t * (3 - 2 * t))
+    colour = hl.mux(c, [r, hl.min(g, (r + b) / 2), b])
+    _output_rgb(p, _u8(hl.lerp(hl.f32(back[x, y, c]), colour, alpha[x, y])), channel_first)
+
+
+def deband(p: Pipe) -> None:
+    image = p.input()
+    mixed = (hl.u32(x) + hl.u32(y) * 65537) * further.DEBAND_MIXER
+    mixed = (mixed ^ (mixed >> 15)) * further.DEBAND_MIXER
+    dx, dy = (hl.unsafe_promise_clamped(hl.i32((mixed >> by) & 15), 0, 15) for by in (28, 24))
+    offsets = (dx, dy), (-dy, dx), (-dx, -dy), (dy, -dx)
+    mean = (total(hl.i32(image[p.cx(x + i), p.cy(y + j)]) for i, j in offsets) + 2) >> 2
+    p.output(func(hl.select(hl.abs(mean - image[x, y]) < 1024, hl.u16(mean), image[x, y])))
+
+
+def lens(p: Pipe, channel_first: bool = False) -> None:
+    image = p.input(0, ht.xyc)
+    cx, cy = (p.width - 1) / 2, (p.height - 1) / 2
+    dx, dy = x - f32(cx), y - f32(cy)
+    r2 = (dx * dx + dy * dy) * f32(1 / (cx * cx + cy * cy))
+    scale = 1 + r2 * (f32(-0.18) + f32(0.05) * r2)
+    source = f32(cx) + dx * scale, f32(cy) + dy * scale
+    (value,) = _bilinear(p, lambda ix, iy: [hl.f32(image[ix, iy, c])], *source)
+    _output_rgb(p, _u8(value), channel_first)
+
+
+def lut3d(p: Pipe, channel_first: bool = False) -> None:
+    image, table, side = p.input(0, ht.xyc), p.input(1, ht.xyc), further.LUT_SIDE
+    place = [image[x, y, i] * f32((side - 1) / 65535) for i in range(3)]
+    r, g, b = (hl.clamp(hl.i32(v), 0, side - 2) for v in place)
+    values = [hl.f32(table[r + i % 2, (b + i // 4) * side + g + i // 2 % 2, c]) for i in range(8)]
+    for v, whole in zip(place, (r, g, b), strict=True):
+        values = [hl.lerp(*pair, v - whole) for pair in zip(values[::2], values[1::2], strict=True)]
+    _output_rgb(p, hl.u16(hl.round(values[0])), channel_first)
+
+
+def kuwahara(p: Pipe) -> None:
+    value = hl.i32(p.input()[x, y])
+    sums, squares = _box_sums(p, func([value, value * value]), 1)
+    spread, mean = (_edge(p, func(v)) for v in (9 * squares - sums * sums, (sums + 4) // 9))
+    least, result = spread[x - 1, y - 1], hl.i32(mean[x - 1, y - 1])
+    for dx, dy in further.KUWAHARA_CORNERS[1:]:
+        result = hl.select(spread[x + dx, y + dy] < least, mean[x + dx, y + dy], result)
+        least = hl.min(spread[x + dx, y + dy], least)
+    p.output(func(hl.u8(result)))
+
+
+def top_hat(p: Pipe) -> None:
+    def fold(image: hl.Func, pick: Callable[..., hl.Expr]) -> hl.Func:
+        edged = _edge(p, image)
+        columns = func(pick(*(edged[x, y + i] for i in range(-5, 6))))
+        return func(pick(*(columns[x + i, y] for i in range(-5, 6))))
+
+    image = p.input()
+    p.output(func(image[x, y] - fold(fold(image, hl.min), hl.max)[x, y]))
+
+
+def upscale(p: Pipe) -> None:
+    image = func(hl.f32(_edge(p, p.input())[x, y]))
+
+    def enlarge(at: hl.Var, read: Callable[[hl.Expr], hl.Expr]) -> hl.Expr:
+        taps = zip(further.UPSCALE_TAPS, further.UPSCALE_TAPS[::-1], strict=True)
+        weights = [hl.select(at % 2 == 0, f32(even), f32(odd)) for even, odd in taps]
+        return total(weight * read((at + 1) // 2 - 2 + i) for i, weight in enumerate(weights))
+
+    wide = func(enlarge(x, lambda column: image[column, y]))
+    p.output(func(_u8(enlarge(y, lambda row: wide[x, row]))))
+
+
+def stereo(p: Pipe) -> None:
+    left, right = p.input(0), _edge(p, p.input(1))
+    difference = func(hl.u16(hl.absd(left[x, y], right[x - c, y])), x, y, c)
+    columns = func(total(difference[p.cx(x), p.cy(y + i), c] for i in range(-2, 3)), x, y, c)
+    cost_of = func(total(columns[x + i, y, c] for i in range(-2, 3)), x, y, c)
+    costs = [cost_of[x, y, d] for d in range(further.DISPARITIES)]
+    least, result = costs[0], hl.u8(0)
+    for d, cost in enumerate(costs[1:], 1):
+        least, result = hl.min(cost, least), hl.select(cost < least, hl.u8(d), result)
+    p.output(func(result))
+
+
+PIPELINES: dict[str, Callable[..., None]] = {
+    name: globals()[name] for name in wl.WORKLOADS | further.FURTHER
+}
 SCHEDULERS = ("Adams2019", "Mullapudi2016")
 
 
@@ -249,6 +371,6 @@ def _build(job: Job, scheduler: str, pipeline: Callable[[Pipe], None], note: str
 def entries(job: Job) -> Iterator[Entry]:
     for scheduler in SCHEDULERS:
         yield _build(job, scheduler, PIPELINES[job.name])
-    if job.name in ("grade", "yuv_to_rgb"):  # The only ones that gain from the other axis order.
+    if "channel_first" in inspect.signature(PIPELINES[job.name]).parameters:
         pipeline = functools.partial(PIPELINES[job.name], channel_first=True)
         yield _build(job, "Mullapudi2016", pipeline, " (c, x, y)")

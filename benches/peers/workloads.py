@@ -71,30 +71,30 @@ WORKLOADS: dict[str, Workload] = {}
 ONE_CODE = Tolerance(1)
 
 
-def _workload(
-    inputs: Inputs, tolerance: Tolerance
+def workload(
+    inputs: Inputs, tolerance: Tolerance, into: dict[str, Workload] = WORKLOADS
 ) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
     def register(function: Callable[..., Array]) -> Callable[..., Array]:
-        WORKLOADS[function.__name__] = Workload(function.__name__, inputs, function, tolerance)
+        into[function.__name__] = Workload(function.__name__, inputs, function, tolerance)
         return function
 
     return register
 
 
-def _quantize(values: Array, dtype: type = np.uint8) -> Array:
+def quantize(values: Array, dtype: type = np.uint8) -> Array:
     return np.clip(np.rint(values), 0, np.iinfo(dtype).max).astype(dtype)
 
 
-def _image(width: int, height: int, channels: int, dtype: type, seed: int = 1) -> Array:
+def picture(width: int, height: int, channels: int, dtype: type, seed: int = 1) -> Array:
     image = photo(width, height, channels, seed)
     image = image[..., 0] if channels == 1 else image
     if dtype is np.float32:
         return image.astype(np.float32)
-    return _quantize(image * np.iinfo(dtype).max, dtype)
+    return quantize(image * np.iinfo(dtype).max, dtype)
 
 
-def _single(channels: int, dtype: type) -> Inputs:
-    return lambda width, height: [_image(width, height, channels, dtype)]
+def single(channels: int, dtype: type) -> Inputs:
+    return lambda width, height: [picture(width, height, channels, dtype)]
 
 
 def _no_inputs(width: int, height: int) -> list[Array]:
@@ -103,20 +103,20 @@ def _no_inputs(width: int, height: int) -> list[Array]:
 
 def _rgba(width: int, height: int, seed: int) -> Array:
     """Colour with an unrelated alpha that is partly clear, partly opaque, mostly between."""
-    alpha = _quantize((photo(width, height, 1, seed + 100) * 1.4 - 0.2) * 255)
-    return np.concatenate([_image(width, height, 3, np.uint8, seed), alpha], axis=2)
+    alpha = quantize((photo(width, height, 1, seed + 100) * 1.4 - 0.2) * 255)
+    return np.concatenate([picture(width, height, 3, np.uint8, seed), alpha], axis=2)
 
 
 def _yuv_planes(width: int, height: int) -> list[Array]:
-    chroma = [_image((width + 1) // 2, (height + 1) // 2, 1, np.uint8, seed) for seed in (2, 3)]
-    return [_image(width, height, 1, np.uint8), *chroma]
+    chroma = [picture((width + 1) // 2, (height + 1) // 2, 1, np.uint8, seed) for seed in (2, 3)]
+    return [picture(width, height, 1, np.uint8), *chroma]
 
 
 def _planar_rgb(width: int, height: int) -> list[Array]:
-    return [np.ascontiguousarray(_image(width, height, 3, np.float32).transpose(2, 0, 1))]
+    return [np.ascontiguousarray(picture(width, height, 3, np.float32).transpose(2, 0, 1))]
 
 
-def _neighbours(image: Array, radius: int) -> Callable[[int, int], Array]:
+def neighbours(image: Array, radius: int) -> Callable[[int, int], Array]:
     """Returns at(dx, dy): the image read at that offset, clamped to its edge."""
     height, width = image.shape
     padded = np.pad(image, radius, mode="edge")
@@ -125,19 +125,30 @@ def _neighbours(image: Array, radius: int) -> Callable[[int, int], Array]:
 
 def _separable(image: Array, taps_x: Array, taps_y: Array) -> Array:
     radius = len(taps_x) // 2
-    at = _neighbours(image.astype(np.float64), radius)
-    at = _neighbours(cast(Array, sum(w * at(i - radius, 0) for i, w in enumerate(taps_x))), radius)
+    at = neighbours(image.astype(np.float64), radius)
+    at = neighbours(cast(Array, sum(w * at(i - radius, 0) for i, w in enumerate(taps_x))), radius)
     return cast(Array, sum(w * at(0, i - radius) for i, w in enumerate(taps_y)))
 
 
-def _box_sum(image: Array, radius: int) -> Array:
+def box_sum(image: Array, radius: int) -> Array:
     ones = np.ones(2 * radius + 1)
     return _separable(image, ones, ones)
 
 
-def _gradients(image: Array) -> tuple[Array, Array]:
+def gradients(image: Array) -> tuple[Array, Array]:
     smooth, difference = np.array([1, 2, 1]), np.array([-1, 0, 1])
     return _separable(image, difference, smooth), _separable(image, smooth, difference)
+
+
+def bilinear(image: Array, column: Array, row: Array) -> Array:
+    """An interleaved image, read between its pixels."""
+    height, width = image.shape[:2]
+    (fx, x0), (fy, y0) = np.modf(column.clip(0, width - 1)), np.modf(row.clip(0, height - 1))
+    x0, y0, fx, fy = x0.astype(np.intp), y0.astype(np.intp), fx[..., None], fy[..., None]
+    x1, y1 = np.minimum(x0 + 1, width - 1), np.minimum(y0 + 1, height - 1)
+    upper = image[y0, x0] * (1 - fx) + image[y0, x1] * fx
+    lower = image[y1, x0] * (1 - fx) + image[y1, x1] * fx
+    return cast(Array, upper * (1 - fy) + lower * fy)
 
 
 def gaussian_taps(sigma: float, radius: int) -> Array:
@@ -162,7 +173,7 @@ def filmic(v: Array) -> Array:
     return (v * (2.51 * v + 0.03) / (v * (2.43 * v + 0.59) + 0.14)).clip(max=1)
 
 
-@_workload(_single(3, np.uint8), ONE_CODE)
+@workload(single(3, np.uint8), ONE_CODE)
 def grade(rgb: Array) -> Array:
     """RGB8 -> RGB8 colour grade.
 
@@ -170,10 +181,10 @@ def grade(rgb: Array) -> Array:
     out = 255 * srgb_encode(min(v (2.51 v + 0.03) / (v (2.43 v + 0.59) + 0.14), 1)).
     """
     linear = srgb_decode(rgb / 255) @ GRADE_MATRIX.T * GRADE_EXPOSURE
-    return _quantize(255 * srgb_encode(filmic(np.maximum(linear, 0))))
+    return quantize(255 * srgb_encode(filmic(np.maximum(linear, 0))))
 
 
-@_workload(lambda width, height: [_rgba(width, height, 1), _rgba(width, height, 2)], ONE_CODE)
+@workload(lambda width, height: [_rgba(width, height, 1), _rgba(width, height, 2)], ONE_CODE)
 def over(top: Array, bottom: Array) -> Array:
     """RGBA8 (in0) over RGBA8 (in1), straight alpha.
 
@@ -184,10 +195,10 @@ def over(top: Array, bottom: Array) -> Array:
     lower = bottom[..., 3:] / 255 * (1 - upper)
     alpha = upper + lower
     colour = (top[..., :3] * upper + bottom[..., :3] * lower) / np.where(alpha > 0, alpha, 1)
-    return _quantize(np.concatenate([colour, 255 * alpha], axis=2))
+    return quantize(np.concatenate([colour, 255 * alpha], axis=2))
 
 
-@_workload(_yuv_planes, ONE_CODE)
+@workload(_yuv_planes, ONE_CODE)
 def yuv_to_rgb(luma: Array, cb: Array, cr: Array) -> Array:
     """8-bit 4:2:0 planes Y (in0), U (in1), V (in2), limited-range BT.601 -> RGB8.
 
@@ -197,7 +208,7 @@ def yuv_to_rgb(luma: Array, cb: Array, cr: Array) -> Array:
     """
     nearest = np.ix_(np.arange(luma.shape[0]) // 2, np.arange(luma.shape[1]) // 2)
     y, u, v = 1.164 * np.maximum(luma - 16.0, 0), cb[nearest] - 128.0, cr[nearest] - 128.0
-    return _quantize(np.stack([y + 1.596 * v, y - 0.391 * u - 0.813 * v, y + 2.018 * u], axis=2))
+    return quantize(np.stack([y + 1.596 * v, y - 0.391 * u - 0.813 * v, y + 2.018 * u], axis=2))
 
 
 PQ_M1, PQ_M2 = 2610 / 16384, 2523 / 32
@@ -211,7 +222,7 @@ def pq_decode(e: Array) -> Array:
     return PQ_PEAK * ((p - PQ_C1).clip(min=0) / (PQ_C2 - PQ_C3 * p)) ** (1 / PQ_M1)
 
 
-@_workload(_planar_rgb, Tolerance(1e-3))
+@workload(_planar_rgb, Tolerance(1e-3))
 def pq_tonemap(planes: Array) -> Array:
     """Planar RGB f32 (3, height, width), in [0, 1] -> the same shape.
 
@@ -223,22 +234,22 @@ def pq_tonemap(planes: Array) -> Array:
     return (np.minimum(linear / (1 + luminance), 1) ** (1 / 2.4)).astype(np.float32)
 
 
-@_workload(_single(1, np.uint16), ONE_CODE)
+@workload(single(1, np.uint16), ONE_CODE)
 def box3(image: Array) -> Array:
     """u16 -> u16: the mean of the 3x3 neighbourhood."""
-    return _quantize(_box_sum(image, 1) / 9, np.uint16)
+    return quantize(box_sum(image, 1) / 9, np.uint16)
 
 
-@_workload(_single(1, np.uint8), ONE_CODE)
+@workload(single(1, np.uint8), ONE_CODE)
 def sobel(image: Array) -> Array:
     """u8 -> u8: sqrt(gx^2 + gy^2) of the unscaled Sobel kernels, [-1 0 1] by [1 2 1]."""
-    return _quantize(np.hypot(*_gradients(image)))
+    return quantize(np.hypot(*gradients(image)))
 
 
-@_workload(_single(1, np.uint8), Tolerance(0))
+@workload(single(1, np.uint8), Tolerance(0))
 def median5(image: Array) -> Array:
     """u8 -> u8: the median of the 5x5 neighbourhood."""
-    at = _neighbours(image, 2)
+    at = neighbours(image, 2)
     window = np.stack([at(dx, dy) for dy in range(-2, 3) for dx in range(-2, 3)], axis=2)
     return np.sort(window, axis=2, kind="stable")[..., 12].copy()
 
@@ -247,30 +258,30 @@ GAUSS_SIGMA = 2.0
 GAUSS_TAPS = gaussian_taps(GAUSS_SIGMA, 6)
 
 
-@_workload(_single(1, np.uint8), ONE_CODE)
+@workload(single(1, np.uint8), ONE_CODE)
 def gauss(image: Array) -> Array:
     """u8 -> u8: GAUSS_TAPS (sigma 2, 13 taps) along both axes, with no rounding in between."""
-    return _quantize(_separable(image, GAUSS_TAPS, GAUSS_TAPS))
+    return quantize(_separable(image, GAUSS_TAPS, GAUSS_TAPS))
 
 
 BILATERAL_SIGMA_SPACE, BILATERAL_SIGMA_RANGE = 2.0, 25.0
 BILATERAL_WINDOW = [(dx, dy) for dy in range(-3, 4) for dx in range(-3, 4) if dx**2 + dy**2 <= 9]
 
 
-@_workload(_single(1, np.uint8), ONE_CODE)
+@workload(single(1, np.uint8), ONE_CODE)
 def bilateral(image: Array) -> Array:
     """u8 -> u8: the weighted mean of the 29 pixels with dx^2 + dy^2 <= 9.
 
     weight = exp(-(dx^2 + dy^2) / (2 * 2^2) - (neighbour - centre)^2 / (2 * 25^2)).
     """
-    at = _neighbours(image.astype(np.float64), 3)
+    at = neighbours(image.astype(np.float64), 3)
     total, weights = np.zeros(image.shape), np.zeros(image.shape)
     for dx, dy in BILATERAL_WINDOW:
         space = (dx * dx + dy * dy) / (2 * BILATERAL_SIGMA_SPACE**2)
         weight = np.exp(-space - (at(dx, dy) - at(0, 0)) ** 2 / (2 * BILATERAL_SIGMA_RANGE**2))
         total += weight * at(dx, dy)
         weights += weight
-    return _quantize(total / weights)
+    return quantize(total / weights)
 
 
 BT601_LUMA = (0.299, 0.587, 0.114)
@@ -278,7 +289,7 @@ UNSHARP_TAPS = gaussian_taps(1.5, 3)
 UNSHARP_EPSILON = 0.01
 
 
-@_workload(_single(3, np.float32), Tolerance(1e-4))
+@workload(single(3, np.float32), Tolerance(1e-4))
 def unsharp(rgb: Array) -> Array:
     """Interleaved RGB f32 -> the same shape, not clamped.
 
@@ -293,22 +304,22 @@ def unsharp(rgb: Array) -> Array:
 HARRIS_K = 0.04
 
 
-@_workload(_single(1, np.float32), Tolerance(1e-7))
+@workload(single(1, np.float32), Tolerance(1e-7))
 def harris(image: Array) -> Array:
     """f32 -> f32 corner response, which stays below about 0.01.
 
     gx and gy are the Sobel derivatives divided by 12. With xx, xy and yy the 3x3 sums of the
     images gx^2, gx gy and gy^2 (each clamped to its edge), out = xx yy - xy^2 - 0.04 (xx + yy)^2.
     """
-    gx, gy = (g / 12 for g in _gradients(image))
-    xx, xy, yy = _box_sum(gx * gx, 1), _box_sum(gx * gy, 1), _box_sum(gy * gy, 1)
+    gx, gy = (g / 12 for g in gradients(image))
+    xx, xy, yy = box_sum(gx * gx, 1), box_sum(gx * gy, 1), box_sum(gy * gy, 1)
     return (xx * yy - xy * xy - HARRIS_K * (xx + yy) ** 2).astype(np.float32)
 
 
 GUIDED_EPSILON = 0.01
 
 
-@_workload(_single(1, np.float32), Tolerance(1e-4))
+@workload(single(1, np.float32), Tolerance(1e-4))
 def guided(image: Array) -> Array:
     """f32 -> f32 self-guided filter. mean() is the 9x9 box mean of an image clamped to its edge.
 
@@ -316,16 +327,16 @@ def guided(image: Array) -> Array:
     out = mean(a) I + mean(b).
     """
     guide = image.astype(np.float64)
-    mean = _box_sum(guide, 4) / 81
-    variance = _box_sum(guide * guide, 4) / 81 - mean * mean
+    mean = box_sum(guide, 4) / 81
+    variance = box_sum(guide * guide, 4) / 81 - mean * mean
     a = variance / (variance + GUIDED_EPSILON)
-    return ((_box_sum(a, 4) * guide + _box_sum(mean * (1 - a), 4)) / 81).astype(np.float32)
+    return ((box_sum(a, 4) * guide + box_sum(mean * (1 - a), 4)) / 81).astype(np.float32)
 
 
 ROTATE_COS, ROTATE_SIN = float(np.cos(np.radians(17))), float(np.sin(np.radians(17)))
 
 
-@_workload(lambda width, height: [_rgba(width, height, 1)], ONE_CODE)
+@workload(lambda width, height: [_rgba(width, height, 1)], ONE_CODE)
 def rotate(rgba: Array) -> Array:
     """RGBA8 -> RGBA8 of the same size, turned by 17 degrees.
 
@@ -335,13 +346,8 @@ def rotate(rgba: Array) -> Array:
     height, width = rgba.shape[:2]
     cx, cy = (width - 1) / 2, (height - 1) / 2
     dx, dy = np.arange(width) - cx, np.arange(height)[:, None] - cy
-    fx, x0 = np.modf(np.clip(cx + dx * ROTATE_COS + dy * ROTATE_SIN, 0, width - 1))
-    fy, y0 = np.modf(np.clip(cy + dy * ROTATE_COS - dx * ROTATE_SIN, 0, height - 1))
-    x0, y0, fx, fy = x0.astype(np.intp), y0.astype(np.intp), fx[..., None], fy[..., None]
-    x1, y1 = np.minimum(x0 + 1, width - 1), np.minimum(y0 + 1, height - 1)
-    upper = rgba[y0, x0] * (1 - fx) + rgba[y0, x1] * fx
-    lower = rgba[y1, x0] * (1 - fx) + rgba[y1, x1] * fx
-    return _quantize(upper * (1 - fy) + lower * fy)
+    column, row = cx + dx * ROTATE_COS + dy * ROTATE_SIN, cy + dy * ROTATE_COS - dx * ROTATE_SIN
+    return quantize(bilinear(rgba, column, row))
 
 
 def lanczos_taps(count: int) -> tuple[Array, Array]:
@@ -353,7 +359,7 @@ def lanczos_taps(count: int) -> tuple[Array, Array]:
     return first, weights / weights.sum(axis=1, keepdims=True)
 
 
-@_workload(_single(3, np.uint8), ONE_CODE)
+@workload(single(3, np.uint8), ONE_CODE)
 def downscale(rgb: Array) -> Array:
     """RGB8 -> RGB8 of (height * 3 // 8, width * 3 // 8), antialiased Lanczos-3.
 
@@ -368,7 +374,7 @@ def downscale(rgb: Array) -> Array:
         shrunk = cast(Array, sum(row * weights[:, i, None, None] for i, row in enumerate(rows)))
         return shrunk.swapaxes(0, 1)
 
-    return np.ascontiguousarray(_quantize(shrink_and_transpose(shrink_and_transpose(rgb))))
+    return np.ascontiguousarray(quantize(shrink_and_transpose(shrink_and_transpose(rgb))))
 
 
 def _in_bands(band: Callable[[Array, int, int], Array], width: int, height: int) -> Array:
@@ -377,7 +383,7 @@ def _in_bands(band: Callable[[Array, int, int], Array], width: int, height: int)
     return np.concatenate([band(rows, width, height) for rows in bands])
 
 
-@_workload(_no_inputs, Tolerance(0, stray_share=0.01))
+@workload(_no_inputs, Tolerance(0, stray_share=0.01))
 def mandelbrot(width: int, height: int) -> Array:
     """No input -> u8 iteration count.
 
@@ -420,7 +426,7 @@ def scene_distance(x: Array, y: Array, z: Array, xp: ModuleType = np) -> Array:
     return xp.minimum(xp.minimum(y, sphere), xp.minimum(box, torus))
 
 
-@_workload(_no_inputs, Tolerance(1, stray_share=0.001))
+@workload(_no_inputs, Tolerance(1, stray_share=0.001))
 def raymarch(width: int, height: int) -> Array:
     """No input -> RGB8: `scene_distance`, sphere traced.
 
@@ -453,10 +459,10 @@ def _trace(rows: Array, width: int, height: int) -> Array:
     diffuse = np.maximum(RAY_LIGHT @ normal / np.linalg.norm(normal, axis=0), 0)
     lit = np.outer(0.15 + 0.85 * diffuse, RAY_ALBEDO)
     colour = np.where(t[:, None] > RAY_FAR, RAY_SKY, lit)
-    return _quantize(255 * colour).reshape(-1, width, 3)
+    return quantize(255 * colour).reshape(-1, width, 3)
 
 
-@_workload(_single(1, np.uint8), ONE_CODE)
+@workload(single(1, np.uint8), ONE_CODE)
 def equalize(image: Array) -> Array:
     """u8 -> u8 histogram equalisation.
 
@@ -465,4 +471,4 @@ def equalize(image: Array) -> Array:
     """
     cdf = np.cumsum(np.bincount(image.ravel(), minlength=256))
     base = cdf[image.min()]
-    return _quantize(255 * (cdf - base) / max(image.size - base, 1))[image]
+    return quantize(255 * (cdf - base) / max(image.size - base, 1))[image]

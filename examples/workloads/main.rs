@@ -4,6 +4,7 @@
 //! of many runs and the time to compile, as JSON. With `--resident` it serves the GPU benchmark.
 
 mod arrays;
+mod further;
 mod programs;
 mod resident;
 

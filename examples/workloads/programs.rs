@@ -7,6 +7,7 @@ use shpix::prelude::*;
 use crate::arrays::Samples::{F32, U8, U16};
 use crate::arrays::Storage::{Planar, Raw, Scaled};
 use crate::arrays::{Array, Storage};
+use crate::further;
 
 pub struct Workload {
     pub program: Program,
@@ -21,8 +22,11 @@ impl Workload {
     pub fn noise(&self, width: usize, height: usize) -> shpix::Result<Vec<Array>> {
         let graph = self.program.graph()?;
         let input = |port: &shpix::graph::Port| {
-            let subsampling = if ["cb", "cr"].contains(&port.name.as_str()) { 2 } else { 1 };
-            let [width, height] = [width, height].map(|side| side.div_ceil(subsampling));
+            let [width, height] = match port.name.as_str() {
+                "cb" | "cr" => [width.div_ceil(2), height.div_ceil(2)],
+                "table" => [further::LUT_SIDE, further::LUT_SIDE.pow(2)],
+                _ => [width, height],
+            };
             self.output.noise_like([width, height, graph.port_type(port).len], self.storage)
         };
         Ok(graph.inputs.iter().map(input).collect())
@@ -42,6 +46,7 @@ pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String>
     let bytes = |channels| {
         Array::zeros(U8, &[height, width, channels][..if channels == 1 { 2 } else { 3 }])
     };
+    let words = |shape: &[usize]| Array::zeros(U16, shape);
     let floats = |shape: &[usize]| Array::zeros(F32, shape);
     let (program, storage, output, tolerance) = match name {
         "grade" => (grade::program(), Scaled, bytes(3), 1.0 / 255.0),
@@ -58,11 +63,23 @@ pub fn find(name: &str, width: usize, height: usize) -> Result<Workload, String>
         "raymarch" => (raymarch::program(), Scaled, bytes(3), 1.0 / 255.0),
         "over" => (over::program(), Raw, bytes(4), 1.0),
         "yuv_to_rgb" => (yuv_to_rgb::program(), Raw, bytes(3), 1.0),
-        "box3" => (box3::program(), Raw, Array::zeros(U16, &[height, width]), 1.0),
+        "box3" => (box3::program(), Raw, words(&[height, width]), 1.0),
         "sobel" => (sobel::program(), Raw, bytes(1), 1.0),
         "rotate" => (rotate::program(17.0), Raw, bytes(4), 1.0),
         "mandelbrot" => (mandelbrot::program(), Raw, bytes(1), 0.0),
         "equalize" => (equalize::program(), Raw, bytes(1), 1.0),
+        "demosaic" => (further::demosaic::program(), Raw, words(&[height, width, 3]), 1.0),
+        "canny" => (further::canny::program(), Raw, bytes(1), 0.0),
+        "chroma_key" => (further::chroma_key::program(), Raw, bytes(3), 1.0),
+        "deband" => (further::deband::program(), Raw, words(&[height, width]), 0.0),
+        "lens" => (further::lens::program(), Raw, bytes(3), 1.0),
+        "lut3d" => (further::lut3d::program(), Scaled, words(&[height, width, 3]), 1.0 / 65535.0),
+        "kuwahara" => (further::kuwahara::program(), Raw, bytes(1), 1.0),
+        "top_hat" => (further::top_hat::program(), Raw, bytes(1), 0.0),
+        "upscale" => {
+            (further::upscale::program(), Raw, Array::zeros(U8, &[2 * height, 2 * width]), 1.0)
+        }
+        "stereo" => (further::stereo::program(), Raw, bytes(1), 0.0),
         _ => return Err(format!("there is no workload `{name}`")),
     };
     Ok(Workload { program, storage, output, tolerance })
@@ -122,7 +139,7 @@ pixel_program! {
         rgb.offset(0, 0) * (1.0 + (y - separable(luma, &gaussian_taps(1.5, 3))) / (y + 0.01))
     }
 
-    fn box_sum<V: Real>(image: Texture<V>, #[host] radius: i32) -> V {
+    pub fn box_sum<V: Real>(image: Texture<V>, #[host] radius: i32) -> V {
         let along = |image: Texture<V>, [x, y]: [_; 2]| {
             (-radius..=radius).map(|i| image.offset(i * x, i * y)).reduce(|a, b| a + b).unwrap()
         };
@@ -217,7 +234,7 @@ pixel_program! {
         (row(-1) + row(0) + row(1)) / 9.0
     }
 
-    fn gradient(image: Texture<f32>) -> Vec2 {
+    pub fn gradient(image: Texture<f32>) -> Vec2 {
         let across = |dy| image.offset(1, dy) - image.offset(-1, dy);
         let down = |dx| image.offset(dx, 1) - image.offset(dx, -1);
         vec2(across(-1) + 2.0 * across(0) + across(1), down(-1) + 2.0 * down(0) + down(1))

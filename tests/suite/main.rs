@@ -17,6 +17,9 @@ mod device_images;
 mod elementary;
 mod expr;
 mod filters;
+#[allow(dead_code)]
+#[path = "../../examples/workloads/further.rs"]
+mod further;
 mod fusion;
 mod gpu_code;
 mod gpu_numerics;
