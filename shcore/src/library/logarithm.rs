@@ -1,6 +1,6 @@
 //! Logarithms and the inverse hyperbolic functions.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG10_2, LOG10_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_2, LOG10_E};
 
 use super::coefficients::{ATANH, LN, LOG2};
 use super::exponential::LN_2;
@@ -57,6 +57,23 @@ pub fn ln_1p<'a>(context: Context<'a>, x: Term<'a>) -> Term<'a> {
     let lost = context.quotient(x - (sum - 1), sum).greater(-1);
     let result = e.mul_add(LN_2.0, f + (f * f).mul_add(LN.at(context, f), lost));
     x.equals(0).select(x, result)
+}
+
+/// `log2((1 + f) 2^e)` as a leading part, and a tail below 0.006 in which all the error lies.
+pub fn log2_in_two_parts<'a>(
+    context: Context<'a>,
+    f: Term<'a>,
+    e: Term<'a>,
+) -> (Term<'a>, Term<'a>) {
+    // The series is that of `precise_ln`. What the quotient misses adds `missed / (1 + s)`.
+    let s = f / (f + 2);
+    let (square, missed) = (s * s, (-s).mul_add(f, s.mul_add(-2, f)));
+    let cubic = square.mul_add(ATANH.at(context, square), 1.0 / 3.0) * (square * s);
+    let (factor, factor_low) = split(f, (2.0 * LOG2_E, 4.0710547481862066e-17));
+    let (linear, linear_low) = exact_product(s, f.lit(factor));
+    let (sum, sum_low) = ordered_sum(e, linear);
+    let beyond = missed.mul_add((square - s).mul_add(0.5, 0.5), cubic);
+    (sum, beyond.mul_add(factor, s.mul_add(factor_low, linear_low) + sum_low))
 }
 
 /// `ln((1 + f) 2^e)` as a sum of two floats, with about 10 bits more than one holds.

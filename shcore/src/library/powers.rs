@@ -3,7 +3,7 @@
 use super::coefficients::LOG2;
 use super::exponential::{exp2, exp2_near_zero, precise_exp, scale};
 use super::float::*;
-use super::logarithm::{normal_parts, parts, precise_ln};
+use super::logarithm::{log2_in_two_parts, normal_parts, parts, precise_ln};
 use crate::term::{Term, unless};
 
 /// Up to this exponent, a logarithm in working precision is accurate enough. It covers gamma curves.
@@ -20,10 +20,16 @@ pub fn powf<'a>(context: Context<'a>, x: Term<'a>, y: Term<'a>) -> Term<'a> {
     let shifted = y.mul_add(e + fraction, shifter(x));
     // The whole part cancels before anything is rounded, so a large `e` costs no accuracy.
     let rest = y.mul_add(fraction, y.mul_add(e, x.lit(shifter(x)) - shifted));
+    let [rest, shifted, holds] = unless(
+        context.flow,
+        y.abs().gt(SMALL_EXPONENT),
+        || steep_exponent(context, f, e, y),
+        [rest, shifted, y.abs().le(SMALL_EXPONENT)],
+    );
     let usual = exp2_near_zero(context, rest) * shifted_power(shifted);
 
     let reach = 2f64.powi(42);
-    let unusual = !(x.ge(reach.recip()) & x.le(reach) & y.abs().le(SMALL_EXPONENT));
+    let unusual = !(x.ge(reach.recip()) & x.le(reach) & holds);
     let rare = || {
         // Black pixels and colours out of gamut are common, and skip the long way.
         let vanishes = x.equals(0) & y.gt(0);
@@ -33,6 +39,21 @@ pub fn powf<'a>(context: Context<'a>, x: Term<'a>, y: Term<'a>) -> Term<'a> {
         unless(context.flow, hard, || [any_power(context, x, y)], [plain])
     };
     unless(context.flow, unusual, rare, [usual])[0]
+}
+
+/// `y log2((1 + f) 2^e)` as a fraction and a shifted whole number, and whether they can be used.
+fn steep_exponent<'a>(
+    context: Context<'a>,
+    f: Term<'a>,
+    e: Term<'a>,
+    y: Term<'a>,
+) -> [Term<'a>; 3] {
+    let (log, tail) = log2_in_two_parts(context, f, e);
+    let shifted = y.mul_add(log + tail, shifter(y));
+    let minus_whole = y.lit(shifter(y)) - shifted;
+    // The tail is only as accurate as any float, so it must add little.
+    let holds = minus_whole.abs().lt(bias(y) - 2) & (y * tail).abs().le(0.125);
+    [y.mul_add(tail, y.mul_add(log, minus_whole)), shifted, holds]
 }
 
 fn is_odd(y: Term<'_>) -> Term<'_> {
