@@ -13,17 +13,34 @@ pub fn pairs(len: usize) -> Vec<(usize, usize)> {
     if len == 9 {
         return NINE.into();
     }
-    let top = len.next_power_of_two() / 2;
-    let halvings = |from: usize| (0..usize::BITS).map(move |by| from >> by).take_while(|&n| n > 0);
     let mut pairs = Vec::new();
-    for bit in halvings(top) {
-        let merges = halvings(top).take_while(|&span| span > bit).map(|span| (span - bit, bit));
-        for (gap, side) in std::iter::once((bit, 0)).chain(merges) {
-            pairs
-                .extend((0..len - gap).filter(|low| low & bit == side).map(|low| (low, low + gap)));
-        }
-    }
+    sort(&Vec::from_iter(0..len), &mut pairs);
     pairs
+}
+
+/// Finishes each half before it starts the other, so that the values in use fit in registers.
+fn sort(places: &[usize], pairs: &mut Vec<(usize, usize)>) {
+    if places.len() > 1 {
+        let [even, odd] = alternate(places);
+        sort(&even, pairs);
+        sort(&odd, pairs);
+        merge(&even, &odd, pairs);
+    }
+}
+
+/// Merges two sorted lists whose places alternate, starting with `first`'s.
+fn merge(first: &[usize], second: &[usize], pairs: &mut Vec<(usize, usize)>) {
+    if first.len() <= 1 {
+        return pairs.extend(first.iter().copied().zip(second.iter().copied()));
+    }
+    for (first, second) in alternate(first).iter().zip(&alternate(second)) {
+        merge(first, second, pairs);
+    }
+    pairs.extend(second.iter().copied().zip(first[1..].iter().copied()));
+}
+
+fn alternate(places: &[usize]) -> [Vec<usize>; 2] {
+    [0, 1].map(|start| places.iter().copied().skip(start).step_by(2).collect())
 }
 
 #[cfg(test)]
