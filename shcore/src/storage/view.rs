@@ -377,12 +377,61 @@ impl Layout {
         let ([width, height], Format { sample, channels, .. }) = (self.size, self.format);
         let together = if self.format.planar || target.format.planar { 1 } else { channels };
         let length = together * sample.bytes();
-        for channel in (0..channels).step_by(together) {
-            for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-                let [source, dest] =
-                    [self, target].map(|layout| layout.sample(x, y, channel).start);
-                to[dest..][..length].copy_from_slice(&from[source..][..length]);
+        // A pixel of a fixed size takes a move or two, where any other size takes a call.
+        let copy_row = match length {
+            1 => copy_spaced::<1>,
+            2 => copy_spaced::<2>,
+            3 => copy_spaced::<3>,
+            4 => copy_spaced::<4>,
+            6 => copy_spaced::<6>,
+            8 => copy_spaced::<8>,
+            12 => copy_spaced::<12>,
+            16 => copy_spaced::<16>,
+            _ => copy_spaced::<0>,
+        };
+        let steps = [self.pixel_stride, target.pixel_stride];
+        for channel in (0..channels).step_by(together).filter(|_| width > 0) {
+            for y in 0..height {
+                let [source, dest] = [self, target].map(|layout| {
+                    let start = layout.sample(0, y, channel).start;
+                    start..start + (width - 1) * layout.pixel_stride + length
+                });
+                copy_row(&from[source], &mut to[dest], steps, length);
             }
+        }
+    }
+}
+
+/// Copies a row of pixels that are `steps` apart. `N` is their `length`, or else 0.
+fn copy_spaced<const N: usize>(from: &[u8], to: &mut [u8], steps: [usize; 2], length: usize) {
+    let length = if N == 0 { length } else { N };
+    let (from, last) = from.split_at(from.len() - length);
+    let (to, end) = to.split_at_mut(to.len() - length);
+    for (pixel, place) in from.chunks_exact(steps[0]).zip(to.chunks_exact_mut(steps[1])) {
+        place[..length].copy_from_slice(&pixel[..length]);
+    }
+    end.copy_from_slice(last);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spaced_pixels_of_any_length_are_packed_and_spread() {
+        let samples: Vec<u8> = (1..200).collect();
+        for channels in 1..=17 {
+            let image = Image::new(&samples, 3, 2, channels).pixel_stride(19).stride(60);
+            let spaced = image.layout().unwrap();
+            let (packed, length) = Layout::packed(spaced.format, spaced.size);
+            let (mut copy, mut spread) = (vec![0; length], vec![0; samples.len()]);
+            spaced.copy(&samples, &packed, &mut copy);
+            let pixels = [0, 19, 38, 60, 79, 98].map(|start| &samples[start..][..channels]);
+            assert_eq!(copy, pixels.concat());
+
+            packed.copy(&copy, &spaced, &mut spread);
+            let only_pixels = |&sample: &u8| if copy.contains(&sample) { sample } else { 0 };
+            assert_eq!(spread, Vec::from_iter(samples.iter().map(only_pixels)));
         }
     }
 }
