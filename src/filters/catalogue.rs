@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::Channels;
 use super::entries::ENTRIES;
 use super::limits::outside;
+use super::window::Block;
 use crate::lang::ivec2;
 use crate::{Error, Program, Result};
 
@@ -97,13 +98,46 @@ impl Entry {
         size: [usize; 2],
         setting: &dyn Fn(&str) -> Option<&'a str>,
     ) -> Result<Built> {
+        Ok(self.build_for(channels, size, [1, 1], setting)?.0)
+    }
+
+    /// Builds the filter for one plane of a YCbCr picture, if it may run on each plane by itself.
+    ///
+    /// That holds for the blurs, `unsharp_mask` and `resize`, which take the same weighted mean in
+    /// every channel. `size` is the picture's, and `halved` tells along which axes the plane has
+    /// half as many samples; such a side must be even, before and after. The result's size is the
+    /// plane's.
+    pub fn build_for_plane<'a>(
+        &self,
+        size: [usize; 2],
+        halved: [bool; 2],
+        setting: &dyn Fn(&str) -> Option<&'a str>,
+    ) -> Result<Option<Built>> {
+        let block = halved.map(|halved| if halved { 2 } else { 1 });
+        let (mut built, suits_planes) = self.build_for(Channels::Grey, size, block, setting)?;
+        let divides = |size: [usize; 2]| (0..2).all(|axis| size[axis] % block[axis] as usize == 0);
+        let fits = suits_planes && divides(size) && divides(built.size);
+        built.size = [0, 1].map(|axis| built.size[axis] / block[axis] as usize);
+        Ok(fits.then_some(built))
+    }
+
+    /// The filter, and whether it has taken `block` into account.
+    fn build_for<'a>(
+        &self,
+        channels: Channels,
+        size: [usize; 2],
+        block: Block,
+        setting: &dyn Fn(&str) -> Option<&'a str>,
+    ) -> Result<(Built, bool)> {
         let texts = self.settings.iter().map(|each| (each, setting(each.name).or(each.default)));
-        let mut request = Request { channels, size, texts: texts.collect(), files: Vec::new() };
+        let (texts, files) = (texts.collect(), Vec::new());
+        let mut request = Request { channels, size, texts, files, block, suits_planes: false };
         let built = (self.make)(&mut request).and_then(|program| {
             let graph = program.graph()?;
             let count = graph.outputs.first().map_or(0, |port| graph.port_type(port).len);
             let channels = Channels::from_count(count).unwrap_or(channels);
-            Ok(Built { program, channels, size: request.size, files: request.files })
+            let Request { size, files, suits_planes, .. } = request;
+            Ok((Built { program, channels, size, files }, suits_planes))
         });
         built.map_err(|error| match error {
             // A line of the filter's source means nothing to whoever typed the setting.
@@ -122,9 +156,17 @@ pub(super) struct Request<'a> {
     pub size: [usize; 2],
     texts: Vec<(&'static Setting, Option<&'a str>)>,
     files: Vec<FileInput>,
+    block: Block,
+    suits_planes: bool,
 }
 
 impl Request<'_> {
+    /// Notes that the filter may run on each plane by itself, and gives what a sample covers.
+    pub fn on_planes(&mut self) -> Block {
+        self.suits_planes = true;
+        self.block
+    }
+
     pub fn is_set(&self, name: &str) -> bool {
         self.text(name).is_ok()
     }
@@ -192,8 +234,8 @@ impl Request<'_> {
     /// Gives the result a size of its own, which a filter needs unless it reads by `offset`.
     pub fn sized(&mut self, program: Program, size: [usize; 2]) -> Program {
         self.size = size;
-        let [width, height] = size.map(|side| i32::try_from(side).unwrap_or(i32::MAX));
-        program.sized(|_| ivec2(width, height))
+        let side = |axis: usize| i32::try_from(size[axis]).unwrap_or(i32::MAX) / self.block[axis];
+        program.sized(|_| ivec2(side(0), side(1)))
     }
 }
 

@@ -1,15 +1,16 @@
 //! Smoothing that keeps edges. Neighbours count by their alpha, and alpha stays as it is.
 
 use super::Layout;
+use super::box_sum::box_mean;
 use super::layout::per_weight;
 use super::limits::within;
-use super::window::{MAX_RADIUS, box_mean, fold_square};
+use super::window::{FULL_SIZE, LEAST_EXPONENT, MAX_RADIUS, fold_square};
 use crate::prelude::*;
 
-/// The greatest radius at which a square of taps is unrolled.
-const MAX_UNROLLED_SQUARE: i32 = 3;
-/// The lowest exponent of a weight. Smaller weights would be subnormal, which is slow.
-const LEAST_EXPONENT: f32 = -60.0;
+/// The most taps that are unrolled. Those of one row share their loads.
+const MAX_UNROLLED: i32 = 49;
+/// The most pixels of patches whose comparison is unrolled.
+const MAX_COMPARED: i32 = 100;
 
 pixel_program! {
     /// A Gaussian blur that reaches `ceil(2 * sigma_space)` pixels, in which a neighbour counts for
@@ -26,7 +27,7 @@ pixel_program! {
         let radius = (2.0 * sigma).ceil() as i32;
         let (src, by_color) = (as_floats(src), falloff::<P>(2.0 * sigma_range * sigma_range));
         let color = src.offset(0, 0).color();
-        weighted_mean(src, radius, radius <= MAX_UNROLLED_SQUARE, |at| {
+        weighted_mean(src, radius, MAX_UNROLLED, |at| {
             let in_space = at.length_squared() as f32 * (-0.5 / (sigma * sigma));
             src.offset(at.x, at.y).color().distance_squared(color) * by_color + in_space
         })
@@ -45,9 +46,9 @@ pixel_program! {
         let (radius, patch) = (within("radius", radius, 0..=50), within("patch", patch, 0..=10));
         let colors = stage(|| src.offset(0, 0).premultiplied().color());
         let by_patch = falloff::<P>(strength * strength * (2 * patch + 1).pow(2) as f32);
-        weighted_mean(src, radius, false, |at| {
+        weighted_mean(src, radius, MAX_COMPARED / (2 * patch + 1).pow(2), |at| {
             let start = Val::<f32>::ZERO;
-            let distance = fold_square(patch, patch <= MAX_UNROLLED_SQUARE, start, |sum, by| {
+            let distance = fold_square(patch, MAX_UNROLLED, start, |sum, by| {
                 let other = colors.offset(at.x + by.x, at.y + by.y);
                 sum + other.distance_squared(colors.offset(by.x, by.y))
             });
@@ -81,7 +82,7 @@ pixel_program! {
         #[host] radius: i32,
         value: impl Fn() -> P::Color,
     ) -> P::Color {
-        box_mean(stage(|| src.offset(0, 0).with_color(value())), radius).color()
+        box_mean(stage(|| src.offset(0, 0).with_color(value())), radius, FULL_SIZE).color()
     }
 
     /// Lets the planner convert each sample once, and not at every tap.
@@ -98,11 +99,11 @@ pixel_program! {
     fn weighted_mean<P: Layout>(
         src: Texture<P>,
         #[host] radius: i32,
-        #[host] unrolled: bool,
+        #[host] copies: i32,
         exponent: impl Fn(IVec2) -> f32,
     ) -> P {
         let start = (<P::Color>::zeroed(), Val::<f32>::ZERO);
-        let (total, weight) = fold_square(radius, unrolled, start, |sums, at| {
+        let (total, weight) = fold_square(radius, copies, start, |sums, at| {
             let neighbour = src.offset(at.x, at.y);
             let weight = exponent(at).max(LEAST_EXPONENT).exp() * neighbour.alpha();
             (sums.0 + neighbour.color() * weight, sums.1 + weight)

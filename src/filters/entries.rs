@@ -180,13 +180,15 @@ pub(super) const ENTRIES: &[Entry] = &[
         name: "box_blur",
         about: "the mean of a square",
         settings: &[number("radius", "1", "the reach in pixels")],
-        make: |r| r.whole("radius").map(|radius| program!(r, box_blur(radius))),
+        make: |r| r.whole("radius").map(|radius| program!(r, box_on_plane(radius, r.on_planes()))),
     },
     Entry {
         name: "gaussian_blur",
         about: "a smooth blur",
         settings: &[number("sigma", "2", "the standard deviation in pixels")],
-        make: |r| r.number("sigma").map(|sigma| program!(r, gaussian_blur(sigma))),
+        make: |r| {
+            r.number("sigma").map(|sigma| program!(r, gaussian_on_plane(sigma, r.on_planes())))
+        },
     },
     Entry {
         name: "unsharp_mask",
@@ -196,8 +198,8 @@ pub(super) const ENTRIES: &[Entry] = &[
             number("amount", "1", "how much of the detail to add"),
         ],
         make: |r| {
-            let sigma = r.number("sigma")?;
-            r.freeze(program!(r, unsharp_mask(sigma)), &[("amount", ANY)])
+            let (sigma, block) = (r.number("sigma")?, r.on_planes());
+            r.freeze(program!(r, unsharp_on_plane(sigma, block)), &[("amount", ANY)])
         },
     },
     Entry {
@@ -381,6 +383,7 @@ fn make_resize(r: &mut Request<'_>) -> Result<Program> {
         ));
     }
     let method = r.choice("method", &METHODS)?;
+    r.on_planes();
     Ok(r.sized(program!(r, resize(method)), [width as usize, height as usize]))
 }
 
@@ -395,6 +398,10 @@ fn make_rotate(r: &mut Request<'_>) -> Result<Program> {
         }
         (Canvas::Keep, size) => size,
     };
+    // Each centre then lands on another, so there is nothing to blend.
+    let is_exact =
+        degrees % 180.0 == 0.0 || (degrees % 90.0 == 0.0 && size == [r.size[1], r.size[0]]);
+    let filter = if is_exact { Filter::Nearest } else { filter };
     Ok(r.sized(program!(r, rotate(filter)).freeze("degrees", degrees), size))
 }
 

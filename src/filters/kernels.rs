@@ -1,7 +1,8 @@
 //! Convolution, and the edges and corners that it finds.
 
 use super::Layout;
-use super::window::{box_mean, premultiply};
+use super::box_sum::box_mean;
+use super::window::{FULL_SIZE, premultiply};
 use crate::prelude::*;
 
 /// Every weight is a step of the code, so this bounds the time to compile.
@@ -67,7 +68,7 @@ pixel_program! {
             let [x, y] = slopes(mixable, grey().color());
             vec3(x * x, x * y, y * y) * grey().alpha()
         });
-        let [xx, xy, yy] = box_mean(products, 1).to_array();
+        let [xx, xy, yy] = box_mean(products, 1, FULL_SIZE).to_array();
         grey().with_color((xx * yy - xy * xy - k * (xx + yy) * (xx + yy)) * gain)
     }
 

@@ -5,6 +5,7 @@
 
 mod blending;
 mod blur;
+mod box_sum;
 mod catalogue;
 mod color;
 mod cube_lut;

@@ -36,7 +36,7 @@ fn steps(radius: i32) -> Vec<i32> {
 pixel_program! {
     /// The median of the square that reaches `radius` pixels each way, from 0 to 50.
     pub fn median_blur<P: Layout>(src: Texture<P>, #[host] radius: i32) -> P {
-        let (radius, mixable) = (within("radius", radius, 0..=50), premultiply(src));
+        let (radius, mixable) = (within("radius", radius, 0..=50), comparable(src));
         let middle = if radius <= MAX_SORTED {
             median(&square(radius).map(|(dx, dy)| mixable.offset(dx, dy)).collect::<Vec<_>>())
         } else {
@@ -45,11 +45,16 @@ pixel_program! {
         middle.unpremultiplied()
     }
 
+    /// `src` premultiplied. Without alpha it stays as it is, so that integers are compared as such.
+    fn comparable<P: Layout>(src: Texture<P>) -> Texture<P> {
+        if P::CHANNELS.has_alpha() { premultiply(src) } else { src }
+    }
+
     /// Halves a range that holds the median, and draws its ends in to values that occur.
     fn median_by_bisection<V: Real>(src: Texture<V>, #[host] radius: i32) -> V {
         let (highest, lowest) = (splat::<V>(f32::INFINITY), splat::<V>(f32::NEG_INFINITY));
         let half = ((2 * radius + 1).pow(2) / 2) as f32;
-        let (mut low, mut high) = fold_square(radius, false, (highest, lowest), |ends, at| {
+        let (mut low, mut high) = fold_square(radius, 0, (highest, lowest), |ends, at| {
             let value = src.offset(at.x, at.y);
             (ends.0.min(value), ends.1.max(value))
         });
@@ -57,7 +62,7 @@ pixel_program! {
             let mean = low * 0.5 + high * 0.5;
             let cut = low.replace_where(mean.cmplt(high), mean.max(low));
             let start = (V::zeroed(), lowest, highest);
-            let (count, below, above) = fold_square(radius, false, start, |found, at| {
+            let (count, below, above) = fold_square(radius, 0, start, |found, at| {
                 let value = src.offset(at.x, at.y);
                 let is_below = value.cmple(cut);
                 (
@@ -83,7 +88,7 @@ pixel_program! {
         let radius = within("radius", radius, 0..=MAX_RADIUS);
         let dilate = |src| spread(src, radius, |a: P, b: P| a.max(b));
         let erode = |src| spread(src, radius, |a: P, b: P| a.min(b));
-        let mixable = premultiply(src);
+        let mixable = comparable(src);
         let result = match operation {
             Morphology::Dilate => dilate(mixable),
             Morphology::Erode => erode(mixable),

@@ -33,7 +33,6 @@ pixel_program! {
         /// The weight, up to a factor, of the pixel whose centre is `distance` away.
         fn weight(self, distance: f32, scale: f32) -> f32 {
             let t = distance / scale.max(1.0);
-            let sinc = |t: f32| if t == 0.0 { 1.0 } else { (t * PI).sin() / (t * PI) };
             let weight = match self {
                 Self::Area => (self.reach(scale) - distance).min(scale.min(1.0)),
                 Self::Linear => 1.0 - t,
@@ -43,7 +42,11 @@ pixel_program! {
                 }
                 // The sine's rounding must not blur a picture whose size stays the same.
                 Self::Lanczos => {
-                    if t >= 1.0 && t == t.floor() { 0.0 } else { sinc(t) * sinc(t / 3.0) }
+                    // The sine of three times an angle follows from that of the angle.
+                    let angle = t.clamp(1e-6, 3.0) * (PI / 3.0);
+                    let (sine, ratio) = (angle.sin(), angle.sin() / angle);
+                    let lobes = ratio * ratio * (1.0 - sine * sine * (4.0 / 3.0));
+                    if t >= 1.0 && t == t.floor() { 0.0 } else { lobes }
                 }
             };
             if distance < self.reach(scale) { weight } else { 0.0 }

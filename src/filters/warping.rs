@@ -44,13 +44,8 @@ pixel_program! {
     }
 
     fn sample_at<P: Layout>(src: Texture<P>, #[host] filter: Filter, position: Vec2) -> P {
-        let mixable = if P::CHANNELS.has_alpha() {
-            stage_sized(src.size(), || src.fetch(coord()).premultiplied())
-        } else {
-            src
-        };
         // On the horizon, a position is infinite or NaN. `max` and `min` put it outside.
         let uv = (position * src.size().as_vec2().recip()).max(-4.0).min(5.0);
-        from_ringing(mixable.filter(filter).border(P::zeroed()).sample(uv))
+        from_ringing(src.filter(filter).border(P::zeroed()).sample_mapped(uv, P::premultiplied))
     }
 }

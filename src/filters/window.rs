@@ -5,8 +5,17 @@ use crate::prelude::*;
 
 /// The greatest radius of a separable filter.
 pub(super) const MAX_RADIUS: i32 = 3000;
-/// Beyond this radius, a loop's speed outweighs that the stage before it must be stored whole.
-const MAX_UNROLLED_LINE: i32 = 16;
+/// The lowest exponent of a weight. Smaller weights would be subnormal, which is slow.
+pub(super) const LEAST_EXPONENT: f32 = -60.0;
+
+/// The columns and rows of the picture that one sample of a plane covers, each 1 or 2.
+pub(super) type Block = [i32; 2];
+pub(super) const FULL_SIZE: Block = [1, 1];
+
+/// How many samples of a plane a radius reaches along each axis.
+pub(super) fn reach(radius: i32, block: Block) -> [i32; 2] {
+    block.map(|side| (radius + side - 1) / side)
+}
 
 /// The offsets of a square, row by row.
 pub(super) fn square(radius: i32) -> impl Iterator<Item = (i32, i32)> {
@@ -14,17 +23,25 @@ pub(super) fn square(radius: i32) -> impl Iterator<Item = (i32, i32)> {
 }
 
 pixel_program! {
-    /// Folds the offsets of a square, row by row.
+    /// Folds the offsets of a square, row by row. It unrolls the square, or else each row, if that
+    /// takes at most `copies` of `step`.
     pub(super) fn fold_square<S: Pixel>(
         #[host] radius: i32,
-        #[host] unrolled: bool,
+        #[host] copies: i32,
         start: S,
         step: impl Fn(S, IVec2) -> S,
     ) -> S {
         let mut state = start;
-        if unrolled {
+        if (2 * radius + 1).pow(2) <= copies {
             for (dx, dy) in square(radius) {
                 state = step(state, ivec2(dx, dy));
+            }
+        } else if 2 * radius < copies {
+            for dy in -radius..=radius {
+                #[host]
+                for dx in -radius..=radius {
+                    state = step(state, ivec2(dx, dy));
+                }
             }
         } else {
             for dy in -radius..=radius {
@@ -36,39 +53,41 @@ pixel_program! {
         state
     }
 
-    /// `src` in the form in which pixels can be mixed.
+    /// `src` in the form in which pixels can be mixed. As a stage, it lets the planner convert each
+    /// sample once, and not at every tap.
     pub(super) fn premultiply<P: Layout>(src: Texture<P>) -> Texture<P> {
-        if P::CHANNELS.has_alpha() { stage(|| src.offset(0, 0).premultiplied()) } else { src }
+        stage(|| src.offset(0, 0).premultiplied())
     }
 
     /// The premultiplied sum of a square, with `weight(|dx|) * weight(|dy|)` for each pixel.
+    ///
+    /// Along a halved axis it is as if each sample were repeated, and each two results averaged.
     pub(super) fn separable<P: Layout>(
         src: Texture<P>,
         #[host] radius: i32,
+        #[host] block: Block,
         weight: impl Fn(i32) -> f32,
     ) -> P {
-        if radius <= MAX_UNROLLED_LINE {
-            let mixable = premultiply(src);
-            let rows = stage(|| line(radius, &weight, |i| mixable.offset(i, 0)));
-            line(radius, &weight, |i| rows.offset(0, i))
-        } else {
-            let weights = stage_1d(radius + 1, weight);
-            let weight = |i: i32| weights.fetch(i);
-            // A stage that a loop reads at other rows is stored whole, so only `src` is read so.
-            let columns = stage(|| line(radius, weight, |i| src.offset(0, i).premultiplied()));
-            line(radius, weight, |i| columns.offset(i, 0))
-        }
+        let inside = |i: i32| if i.abs() <= radius { weight(i.abs()) } else { 0.0 };
+        let halved = |i: i32| inside(2 * i) + 0.5 * (inside(2 * i - 1) + inside(2 * i + 1));
+        let across = |i: i32| if block[0] == 1 { weight(i) } else { halved(i) };
+        let down = |i: i32| if block[1] == 1 { weight(i) } else { halved(i) };
+        let [width, height] = reach(radius, block);
+        let mixable = premultiply(src);
+        let rows = stage(|| line(width, true, across, |i| mixable.offset(i, 0)));
+        line(height, true, down, |i| rows.offset(0, i))
     }
 
     /// The sum of `read(i) * weight(|i|)` from `-radius` to `radius`.
-    fn line<V: Real>(
+    pub(super) fn line<V: Real>(
         #[host] radius: i32,
+        #[host] unrolled: bool,
         weight: impl Fn(i32) -> f32,
         read: impl Fn(i32) -> V,
     ) -> V {
         let pair = |i: i32| (read(-i) + read(i)) * weight(i);
         let mut sum = read(Val::ZERO) * weight(Val::ZERO);
-        if radius <= MAX_UNROLLED_LINE {
+        if unrolled {
             #[host]
             for i in 1..=radius {
                 sum += pair(Val::from(i));
@@ -79,11 +98,5 @@ pixel_program! {
             }
         }
         sum
-    }
-
-    /// The mean of a square, weighted by alpha.
-    pub(super) fn box_mean<P: Layout>(src: Texture<P>, #[host] radius: i32) -> P {
-        let sum = separable(src, radius, |_| Val::ONE);
-        (sum * (1.0 / (2 * radius + 1).pow(2) as f32)).unpremultiplied()
     }
 }

@@ -15,9 +15,9 @@ use crate::engine::{Engine, EngineOptions};
 use crate::files::{self, Input, Reader};
 use crate::formats::Format;
 use crate::picture::{self, Picture};
-use crate::video::{self, VideoFilter};
+use crate::video_filter::VideoFilter;
 use crate::yuv::ColorMatrix;
-use crate::{channels, y4m};
+use crate::{channels, video, y4m};
 
 /// How many kinds of picture keep their compiled kernel during a batch.
 const KEPT_KERNELS: usize = 16;

@@ -44,6 +44,14 @@ impl Step {
     fn value(&self, setting: &str) -> Option<&Value> {
         self.values.iter().find(|value| value.setting == setting)
     }
+
+    fn text(&self, setting: &str) -> Option<&str> {
+        self.value(setting).map(|value| value.text.as_str())
+    }
+
+    fn check_size(&self, result: [usize; 2], engine: &Engine) -> Result<()> {
+        engine.check_size(&format!("the result of {}", self.entry.name), result)
+    }
 }
 
 impl Chain {
@@ -68,14 +76,32 @@ impl Chain {
         Ok(Self { steps })
     }
 
+    /// The filters for one plane of a video of this size, if all may run on each plane by itself.
+    pub fn build_for_plane(
+        &self,
+        mut size: [usize; 2],
+        block: [usize; 2],
+        engine: &Engine,
+    ) -> Result<Option<Filters>> {
+        let mut programs = Vec::new();
+        for step in &self.steps {
+            let halved = block.map(|side| side == 2);
+            let built = step.entry.build_for_plane(size, halved, &|name| step.text(name))?;
+            let Some(built) = built else { return Ok(None) };
+            size = [0, 1].map(|axis| built.size[axis] * block[axis]);
+            step.check_size(size, engine)?;
+            programs.push(built.program);
+        }
+        Ok(Some(Filters { channels: 1, size, program: joined(programs)?, files: Vec::new() }))
+    }
+
     /// The filters for a source with this many channels and this size.
     pub fn build(&self, channels: usize, mut size: [usize; 2], engine: &Engine) -> Result<Filters> {
         let mut channels = Channels::from_count(channels).context("it has too many channels")?;
         let (mut programs, mut files) = (Vec::new(), Vec::new());
         for step in &self.steps {
-            let text = |name: &str| step.value(name).map(|value| value.text.as_str());
-            let mut built = step.entry.build(channels, size, &text)?;
-            engine.check_size(&format!("the result of {}", step.entry.name), built.size)?;
+            let mut built = step.entry.build(channels, size, &|name| step.text(name))?;
+            step.check_size(built.size, engine)?;
             for input in &built.files {
                 let Some(Value { text, file: Some(file), .. }) = step.value(input.setting) else {
                     bail!("{}: `{}` must name a file", step.entry.name, input.setting);
@@ -94,9 +120,12 @@ impl Chain {
             programs.push(built.program);
             (channels, size) = (built.channels, built.size);
         }
-        let program = programs.into_iter().reduce(|all, next| all >> next).context("no filter")?;
-        Ok(Filters { channels: channels.count(), size, program, files })
+        Ok(Filters { channels: channels.count(), size, program: joined(programs)?, files })
     }
+}
+
+fn joined(programs: Vec<Program>) -> Result<Program> {
+    programs.into_iter().reduce(|all, next| all >> next).context("no filter")
 }
 
 fn check_names(steps: &[Step], settings: &[(String, String)]) -> Result<()> {

@@ -17,6 +17,7 @@ mod picture;
 mod planes;
 mod report;
 mod video;
+mod video_filter;
 mod y4m;
 mod yuv;
 

@@ -1,23 +1,17 @@
-//! Runs filters on the frames of a video.
+//! Streams the frames of videos through a computation.
 
 use std::io::{BufRead, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use shpix::{AsImageMut, DeviceImage, Kernel};
 
 use crate::batch::Job;
-use crate::chain::{Chain, Loaded};
-use crate::channels;
 use crate::engine::Engine;
 use crate::files::{self, Reader};
 use crate::formats::Format;
 use crate::overlap::overlap;
-use crate::y4m::{Chroma, Frame, Header};
-use crate::yuv::{self, Coding, ColorMatrix};
-
-const BLACK: f32 = 0.0;
+use crate::y4m::{Frame, Header};
 
 pub fn check_format(job: &Job) -> Result<()> {
     let is_y4m = job.format.is_none_or(|format| format == Format::Y4m);
@@ -115,64 +109,4 @@ pub fn stream<W: FnMut(&Moment, &mut Frame) -> Result<()> + Send>(
             |frame| frame.write(sink.writer()).with_context(cannot_write),
         )
     })
-}
-
-/// A chain of filters, fused with the conversions from and to one video's planes.
-pub struct VideoFilter<'a> {
-    /// What the filtered video is like.
-    pub result: Header,
-    engine: &'a Engine,
-    loaded: Loaded,
-    /// A program's outputs share one size, so smaller chroma planes take a second run.
-    subsampler: Option<Kernel>,
-}
-
-impl<'a> VideoFilter<'a> {
-    pub fn new(
-        chain: &Chain,
-        source: &Header,
-        matrix: Option<ColorMatrix>,
-        engine: &'a Engine,
-    ) -> Result<Self> {
-        let channels_of = |header: &Header| if header.chroma == Chroma::Mono { 1 } else { 3 };
-        let filters = chain.build(channels_of(source), source.size, engine)?;
-        let from = filters.channels;
-        let mut result = if from > 2 { source.clone().in_color() } else { source.clone() };
-        result.size = filters.size;
-
-        let coding = Coding::new(source, matrix);
-        let loaded = filters.load(engine, |program| {
-            let filtered = coding.decoder(source.chroma) >> program;
-            channels::fit(filtered, from, channels_of(&result), BLACK)
-                >> coding.encoder(result.chroma)
-        })?;
-        let subsampler = match result.chroma.block() {
-            [1, 1] => None,
-            [_, rows] => Some(engine.load(&yuv::subsample::program(rows as i32))?),
-        };
-        Ok(Self { result, engine, loaded, subsampler })
-    }
-
-    /// Something that filters one frame at a time.
-    pub fn worker(&self) -> Result<impl FnMut(&Moment, &mut Frame) -> Result<()> + Send> {
-        // Cb and Cr at full size, in 16 bits so that only their mean is rounded noticeably.
-        let count = if self.subsampler.is_some() { 2 } else { 0 };
-        let planes = (0..count).map(|_| self.engine.plane::<u16>(self.result.size));
-        let mut chroma = planes.collect::<Result<Vec<_>>>()?;
-        Ok(move |from: &Moment, to: &mut Frame| self.run(&from.frames[0], &mut chroma, to))
-    }
-
-    fn run(&self, from: &Frame, chroma: &mut [DeviceImage], to: &mut Frame) -> Result<()> {
-        let mut outputs = to.planes_mut();
-        let Some(kernel) = &self.subsampler else {
-            return self.loaded.run(self.engine, from.planes(), outputs.collect());
-        };
-        let mut full_size = Vec::from_iter(outputs.next());
-        full_size.extend(chroma.iter_mut().map(DeviceImage::as_image_mut));
-        self.loaded.run(self.engine, from.planes(), full_size)?;
-        if !self.engine.only_prints() {
-            kernel.bind("cb", &chroma[0]).bind("cr", &chroma[1]).run(Vec::from_iter(outputs))?;
-        }
-        Ok(())
-    }
 }

@@ -41,6 +41,43 @@ fn filters_that_cancel_leave_every_sample() {
 }
 
 #[test]
+fn blurs_on_the_planes_give_what_they_give_through_rgb() {
+    let folder = Folder::new();
+    for (header, samples, bits, filter) in [
+        ("W38 H12 C420", 38 * 18, 8, "gaussian_blur --set sigma=1"),
+        ("W38 H12 C422p10", 38 * 24, 10, "unsharp_mask --set amount=3"),
+        ("W38 H12 C420p10", 38 * 18, 10, "gaussian_blur --set sigma=7"),
+        ("W38 H12 C420", 38 * 18, 8, "box_blur --set radius=2"),
+        ("W38 H12 C420p12", 38 * 18, 12, "box_blur --set radius=17"),
+        ("W38 H12 C422p12", 38 * 24, 12, "box_blur --set radius=18"),
+        ("W38 H12 C444", 38 * 36, 8, "resize --set width=25"),
+        ("W37 H5 C420", 37 * 5 + 19 * 6, 8, "box_blur"),
+    ] {
+        folder.write("in.y4m", noise(header, samples, bits));
+        let [planes, rgb] = ["", "invert,invert,"].map(|before| {
+            folder.succeeds(&format!("apply {before}{filter} in.y4m -o out.y4m"));
+            let file = folder.read("out.y4m");
+            let start = file.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+            let value = |bytes: &[u8]| bytes.iter().rfold(0, |all, &low| all << 8 | u32::from(low));
+            Vec::from_iter(file[start..].chunks(bits.div_ceil(8) as usize).map(value))
+        });
+        let close = planes.iter().zip(&rgb).all(|(a, b)| a.abs_diff(*b) <= 1);
+        assert!(close && planes.len() == rgb.len(), "{filter} on {header}");
+    }
+}
+
+#[test]
+fn chroma_is_resized_at_its_own_size() {
+    let folder = Folder::new();
+    let (luma, cb, cr) = ([50; 8], [0, 100], [200, 40]);
+    folder.write("in.y4m", [&b"YUV4MPEG2 W4 H2\nFRAME\n"[..], &luma, &cb, &cr].concat());
+    folder.succeeds("apply resize in.y4m -o out.y4m -s width=8 -s height=2 -s method=linear");
+    let (luma, cb, cr) = ([50; 16], [0, 25, 75, 100], [200, 160, 80, 40]);
+    let expected = [&b"YUV4MPEG2 W8 H2\nFRAME\n"[..], &luma, &cb, &cr].concat();
+    assert_eq!(folder.read("out.y4m"), expected);
+}
+
+#[test]
 fn colour_filters_see_rgb() {
     let folder = Folder::new();
     folder.write(

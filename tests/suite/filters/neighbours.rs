@@ -28,6 +28,20 @@ fn blurs() {
     });
 }
 
+#[test]
+fn wide_blurs() {
+    for size in [[2, 45], [45, 2]] {
+        check_at(size, "box_blur radius=17", |src| blurred(src, 17, |_| 1.0));
+        check_at(size, "gaussian_blur sigma=6.5", |src| {
+            blurred(src, 36, |squared| (-squared / (2.0 * 6.5 * 6.5)).exp())
+        });
+    }
+    let src = Plain::noise(Channels::Grey, [3, 4], 1);
+    check_with("box_blur radius=24", &src, &[], &blurred(&src, 24, |_| 1.0));
+    let expected = blurred(&src, 220, |squared| (-squared / (2.0 * 40.0 * 40.0)).exp());
+    check_with("gaussian_blur sigma=40", &src, &[], &expected);
+}
+
 /// A neighbour's channel, laid over that of the pixel at `x` and `y`.
 fn seen(src: &Plain, x: i32, y: i32, c: usize) -> impl Fn(i32, i32) -> f64 {
     move |dx, dy| {

@@ -96,8 +96,13 @@ impl<P: Pixel> Texture<P> {
         if self.border.is_none() && self.can_filter() {
             self.read(Addressing::Sample(self.filter), uv.run())
         } else {
-            self.sample_in(uv, self.size(), |at| self.fetch(at))
+            self.sample_mapped(uv, |texel| texel)
         }
+    }
+
+    /// [`sample`](Self::sample), with each texel passed through `map` before it is blended.
+    pub fn sample_mapped(self, uv: Vec2, map: impl Fn(P) -> P) -> P {
+        self.sample_in(uv, self.size(), |at| map(self.fetch(at)))
     }
 
     /// Reports a mistake unless the filter suits the texels.
