@@ -112,7 +112,12 @@ fn footprint(reader: &Pass, producer: &Pass, buffers: &[usize]) -> Option<Footpr
         let reflected = if wrap == Wrap::Mirror { -offset } else { 0 };
         (low, high) = (low.min(offset).min(reflected), high.max(offset).max(reflected));
     }
-    Some(Footprint {
+    // A row that serves many of the reader's is cheap to store, and costly to repeat for each strip.
+    let is_sparse = matches!(
+        with_constant(function, shared_base?),
+        Some((Op::Div, _, 3..) | (Op::Shr, _, 2..))
+    );
+    (!is_sparse).then_some(Footprint {
         low,
         high,
         aligned: function[shared_base?].node == Node::Coord(Axis::Y)
