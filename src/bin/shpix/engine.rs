@@ -64,7 +64,11 @@ impl Engine {
     pub fn start(options: EngineOptions) -> Result<Self> {
         let device = options.device.open()?;
         let device = match options.threads {
-            Some(count) => device.with_threads(count.into())?,
+            Some(count) => {
+                // Codecs use the global pool.
+                rayon::ThreadPoolBuilder::new().num_threads(count.into()).build_global()?;
+                device.with_threads(count.into())?
+            }
             None => device,
         };
         Ok(Self { device, options })

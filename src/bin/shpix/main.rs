@@ -11,6 +11,7 @@ mod engine;
 mod expr;
 mod files;
 mod formats;
+mod jpeg;
 mod list;
 mod overlap;
 mod picture;

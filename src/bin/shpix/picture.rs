@@ -16,6 +16,7 @@ use image::{
 use crate::engine::Engine;
 use crate::files::Sink;
 use crate::formats::Format;
+use crate::jpeg;
 
 pub struct Picture {
     pub pixels: DynamicImage,
@@ -38,7 +39,7 @@ impl Picture {
             bytes.len()
         );
         engine.check_size("it", [width, height])?;
-        ensure!(format != Format::Jpeg || !jpeg_is_cut(&bytes), "this JPEG is cut short");
+        ensure!(format != Format::Jpeg || !jpeg::is_cut(&bytes), "this JPEG is cut short");
         // The size is trusted now, so the default allowance only has to cover the rest.
         let mut limits = Limits::default();
         limits.max_alloc = limits.max_alloc.map(|rest| rest + 2 * decoder.total_bytes());
@@ -89,7 +90,9 @@ impl Picture {
                 CompressionType::Fast,
                 FilterType::Adaptive,
             )),
-            Format::Jpeg => self.encode_jpeg(sink, quality),
+            Format::Jpeg => {
+                jpeg::encode(&self.pixels, self.profile.as_deref(), quality, sink.writer())
+            }
             Format::Tiff => sink.seeking(|writer| self.encode_with(TiffEncoder::new(writer))),
             Format::Webp => self.encode_with(WebPEncoder::new_lossless(sink.writer())),
             Format::Bmp => self.encode_with(BmpEncoder::new(sink.writer())),
@@ -104,22 +107,6 @@ impl Picture {
         }
         Ok(self.pixels.write_with_encoder(encoder)?)
     }
-
-    /// The `image` crate's own JPEG encoder is not vectorised.
-    fn encode_jpeg(&self, sink: &mut Sink, quality: u8) -> Result<()> {
-        let [Ok(width), Ok(height)] = self.size().map(u16::try_from) else {
-            bail!("a JPEG's sides are at most {} pixels", u16::MAX);
-        };
-        let color = match self.pixels.color() {
-            ColorType::L8 => jpeg_encoder::ColorType::Luma,
-            _ => jpeg_encoder::ColorType::Rgb,
-        };
-        let mut encoder = jpeg_encoder::Encoder::new(sink.writer(), quality);
-        if let Some(profile) = &self.profile {
-            encoder.add_icc_profile(profile)?;
-        }
-        Ok(encoder.encode(self.pixels.as_bytes(), width, height, color)?)
-    }
 }
 
 fn decoder(file: &[u8], codec: ImageFormat) -> Result<Box<dyn ImageDecoder + '_>> {
@@ -132,19 +119,4 @@ fn decoder(file: &[u8], codec: ImageFormat) -> Result<Box<dyn ImageDecoder + '_>
 
 pub fn sample_bytes(color: ColorType) -> u8 {
     color.bytes_per_pixel() / color.channel_count()
-}
-
-/// Whether the scans lack their end marker. The decoder would fill what is missing with grey.
-fn jpeg_is_cut(file: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-    // Segments are stepped over, because a thumbnail in one has markers of its own.
-    let mut rest = file.get(2..).unwrap_or_default();
-    while let &[0xff, marker @ ..=0xfe, high, low, ..] = rest {
-        if marker == START_OF_SCAN {
-            return !rest.windows(2).rev().any(|pair| pair == END_OF_IMAGE);
-        }
-        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
-    }
-    false
 }
