@@ -45,7 +45,7 @@ fn blurs_on_the_planes_give_what_they_give_through_rgb() {
     let folder = Folder::new();
     for (header, samples, bits, filter) in [
         ("W38 H12 C420", 38 * 18, 8, "gaussian_blur --set sigma=1"),
-        ("W38 H12 C422p10", 38 * 24, 10, "unsharp_mask --set amount=3"),
+        ("W38 H12 C422p10", 38 * 24, 10, "unsharp_mask --set amount=-0.7"),
         ("W38 H12 C420p10", 38 * 18, 10, "gaussian_blur --set sigma=7"),
         ("W38 H12 C420", 38 * 18, 8, "box_blur --set radius=2"),
         ("W38 H12 C420p12", 38 * 18, 12, "box_blur --set radius=17"),
