@@ -109,7 +109,8 @@ impl<'a> Emitter<'a, '_> {
         let floored = without(clamped, Op::Lesser, 255.0).filter(|&inner| !fact(inner).nan);
         let floored = floored.unwrap_or(clamped);
         let free = without(floored, Op::Greater, 0.0).unwrap_or(floored);
-        let (float, overflows) = (self.values[free], fact(free).high >= f64::from(i32::MAX));
+        // What the host computes arrives without the steps that led to it.
+        let (float, overflows) = (*self.values.get(free)?, fact(free).high >= f64::from(i32::MAX));
         // In this order a NaN passes, and ends as 0 like it does in the clamp.
         Some(if overflows { float.lit(255).lesser(float) } else { float })
     }
@@ -123,7 +124,8 @@ impl<'a> Emitter<'a, '_> {
         let short = |value: Value| match function.as_constant(value) {
             Some(constant) => i16::try_from(constant.as_int()).is_ok().then_some(value),
             None => Some(self.operands(value, Op::Cast(I32))?[0])
-                .filter(|&narrow| matches!(function[narrow].ty, Scalar::I8 | U8 | I16)),
+                .filter(|&narrow| matches!(function[narrow].ty, Scalar::I8 | U8 | I16))
+                .filter(|&narrow| self.values.contains_key(narrow)),
         };
         let factors = |product| {
             let factors = self.operands(product, Op::Mul)?;
