@@ -168,6 +168,20 @@ fn f32_functions_keep_their_bounds() {
 }
 
 #[test]
+fn steep_powers_keep_their_bound() {
+    let function = functions().into_iter().find(|function| function.op == Op::Powf).unwrap();
+    let mut random = Random(3);
+    // Bases near a root of 2 have the least accurate logarithms.
+    let pair = |_| [0.25 + 3.0 * random.unit(), 120.0 * random.unit() - 60.0];
+    let pairs = (0..200_000).map(pair);
+    let pairs =
+        Vec::from_iter(pairs.map(|pair| pair.map(|x| Constant::float(Scalar::F32, x.into()))));
+    let kernel = Device::cpu().load(&function.program(Scalar::F32)).unwrap();
+    let (error, at) = function.worst_on(&kernel, &pairs);
+    assert!(error <= function.ulps, "{error} ULP off at {at:?}");
+}
+
+#[test]
 fn f16_functions_keep_their_bounds() {
     check(Scalar::F16, &[Device::cpu()], 0.0);
 }
