@@ -13,6 +13,8 @@ type Float = Val<f32>;
 struct Generator {
     random: Random,
     bytes: Texture<Float>,
+    /// The same, unscaled.
+    codes: Texture<Float>,
     pool: Vec<Float>,
 }
 
@@ -66,7 +68,7 @@ impl Generator {
     fn step(&mut self) -> Float {
         let (x, y, z, a, b) =
             (self.value(), self.value(), self.value(), self.number(), self.number());
-        match self.random.below(16) {
+        match self.random.below(19) {
             0 | 1 => x * a + y * b - z + self.number(),
             2 => x * y + a,
             3 => x.lerp(y, z.clamp(0.0, 1.0)),
@@ -90,17 +92,28 @@ impl Generator {
                 }
                 total / weights
             }
+            11 => {
+                let weights = [1, 2].map(|dx| self.codes.offset(dx, 0));
+                let (own, other) = (self.pick(&[1.0, 1e-3]), self.pick(&[1.0, 0.3]));
+                (x * own + weights[0] * y * other + weights[1] * z)
+                    / (weights[0] * other + weights[1] + own)
+            }
+            12 => {
+                let both = branch(x, y, a, self.random.below(2) == 0);
+                both.x + both.y * b
+            }
+            13 => looped(x * a + y, z) * b + x,
             _ => self.curve(x),
         }
     }
 }
 
-fn generate(seed: u64, bytes: Texture<Float>, deep: Float, wild: Float) -> Vec2 {
+fn generate(seed: u64, [bytes, codes]: [Texture<Float>; 2], deep: Float, wild: Float) -> Vec2 {
     let mut random = Random(seed);
     let mut pool = vec![bytes.offset(0, 0), deep, wild.clamp(0.0, 1.0)];
     pool.extend((random.below(8) == 0).then_some(wild));
     pool.rotate_left(random.below(3));
-    let mut generator = Generator { random, bytes, pool };
+    let mut generator = Generator { random, bytes, codes, pool };
     for _ in 0..1 + generator.random.below(6) {
         let value = generator.step();
         generator.pool.push(value);
@@ -109,8 +122,25 @@ fn generate(seed: u64, bytes: Texture<Float>, deep: Float, wild: Float) -> Vec2 
 }
 
 pixel_program! {
-    fn random(bytes: Texture<f32>, deep: f32, wild: f32, #[host] seed: u64) -> Vec2 {
-        generate(seed, bytes, deep, wild)
+    fn random(bytes: Texture<f32>, codes: Texture<f32>, deep: f32, wild: f32, #[host] seed: u64) -> Vec2 {
+        generate(seed, [bytes, codes], deep, wild)
+    }
+
+    fn branch(t: f32, u: f32, #[host] limit: f32, #[host] swapped: bool) -> Vec2 {
+        let mut pair = if swapped { vec2(u, t) } else { vec2(t, u) };
+        if t > limit {
+            let (curve, mixed) = (t.abs().powf(2.2), (t * u).sin() * 0.3 + u * 0.4);
+            pair = if swapped { vec2(mixed, curve) } else { vec2(curve, mixed) };
+        }
+        pair
+    }
+
+    fn looped(start: f32, rate: f32) -> f32 {
+        let (mut value, mut steps) = (start, 0);
+        while value < 2.0 && steps < 40 {
+            (value, steps) = (value + rate.abs().sqrt() * 0.3, steps + 1);
+        }
+        value.clamp(0.0, 3.0)
     }
 
     fn regrade(src: Vec3) -> Vec3 {
@@ -160,8 +190,12 @@ fn random_programs_keep_to_their_budgets() {
     let (devices, mut moved, mut most_used) = (devices(), 0, 0f64);
     for seed in 0..count {
         let (program, (bytes, deep, wild)) = (random::program(seed), inputs(seed));
-        let bindings =
-            [("bytes", (&bytes).into()), ("deep", (&deep).into()), ("wild", (&wild).into())];
+        let bindings = [
+            ("bytes", (&bytes).into()),
+            ("codes", Given::Image(bytes.as_image().raw())),
+            ("deep", (&deep).into()),
+            ("wild", (&wild).into()),
+        ];
         let (budget, device) = (
             [0.02, 1.0 / 255.0, 1e-3, 1e-4, 2e-6][seed as usize % 5],
             &devices[seed as usize / 5 % devices.len()],

@@ -170,6 +170,7 @@ fn weighted_mean(
     else {
         return None;
     };
+    (total.leaves.len() >= weights.leaves.len()).then_some(())?;
     let is_weight = |leaf: &super::linear::Leaf| {
         leaf.times.is_none() && leaf.factor > 0.0 && survey.range(leaf.value).low >= 0.0
     };

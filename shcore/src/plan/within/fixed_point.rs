@@ -102,7 +102,8 @@ impl FixedPoint {
             });
             sum.filter(|[low, high]| high.max(-low) <= MOST)
         };
-        (linear.leaves.len() > 1 || rounds).then_some(())?;
+        // The bound on a weighted mean takes its divisor to be a sum of floats.
+        ((linear.leaves.len() > 1 || rounds) && !pass.divisors.contains(&value)).then_some(())?;
         // A sum that others read leaves room to add two of its kind.
         let (room, half) = if rounds { (MOST, 0.5) } else { (MOST / 2.0, 0.0) };
         let point = ((room - MARGIN) / (survey.range(value).magnitude() + half)).log2().floor();

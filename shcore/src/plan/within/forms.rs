@@ -55,6 +55,8 @@ pub struct Pass {
     pub forms: SecondaryMap<Value, Form>,
     /// Those that are only clamped to whole limits, and then rounded to an integer sample.
     pub rounded: HashSet<Value>,
+    /// Those by which others are divided.
+    pub divisors: HashSet<Value>,
 }
 
 pub struct Forms {
@@ -165,7 +167,9 @@ impl Finder<'_> {
             forms.extend(form.map(|form| (value, form)));
         }
         order.reverse();
-        Pass { survey, order, forms, rounded }
+        let quotients = forms.iter().filter(|(_, form)| matches!(form, Form::Quotient));
+        let divisors = quotients.map(|(value, _)| function[value].args[1]).collect();
+        Pass { survey, order, forms, rounded, divisors }
     }
 
     fn store(&self, survey: &Survey, buffer: usize, value: Value) -> Option<Form> {

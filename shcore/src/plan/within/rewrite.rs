@@ -91,13 +91,20 @@ impl<'a> Rewriter<'a> {
                 due.entry(leaves[leaves.len() - 1].at).or_default().push((root, index, leaves));
             }
         }
+        let mut phis = Vec::new();
         for (value, instruction) in self.pass.survey.function.iter() {
+            // Nothing may stand between the phis of a branch, so their curves follow the last.
+            for phi in phis.extract_if(.., |_| instruction.node != Node::Phi) {
+                let curve = self.replace(phi, &[]);
+                self.values.extend(curve.map(|curve| (phi, curve)));
+            }
             for (root, index, leaves) in due.remove(&value).unwrap_or_default() {
                 self.add(root, index, &leaves);
             }
             let operands: Vec<Term<'a>> =
                 instruction.args.iter().map(|&arg| self.values[arg]).collect();
-            let new = self.replace(value, &operands);
+            phis.extend((instruction.node == Node::Phi).then_some(value));
+            let new = if phis.is_empty() { self.replace(value, &operands) } else { None };
             let copy = || self.arithmetic.writer.push(instruction.node, instruction.ty, &operands);
             self.values.insert(value, new.unwrap_or_else(copy));
         }
