@@ -61,7 +61,7 @@ lint: llvm venv
 bench: llvm venv ispc
 	$(CARGO) build --release --locked --example workloads
 	@PATH="$$PATH:$(CURDIR)/.tools/ispc/bin" "$(VENV)/python" benches/peers/compare.py \
-		--candidate "$(RELEASE)/examples/workloads" $(ARGS)
+		--candidate "$(RELEASE)/examples/workloads" --candidate "$(RELEASE)/examples/workloads --math within" $(ARGS)
 
 # The suite is that of `make test`, with its checks of every compiler step.
 SUITE = $(CARGO) test --workspace --all-features --locked --test suite --no-run

@@ -1,7 +1,7 @@
-"""Times Halide, OpenCV and ISPC on each workload, and optionally a candidate beside them.
+"""Times Halide, OpenCV and ISPC on each workload, and optionally candidates beside them.
 
 Times are the best of many runs, in milliseconds. A ratio above 1 means the candidate is faster.
-The exit status is 1 if any output of the candidate is wrong or missing. A peer entry with a wrong
+The exit status is 1 if any output of a candidate is wrong or missing. A peer entry with a wrong
 output is reported and its time does not count.
 """
 
@@ -60,7 +60,13 @@ def _arguments() -> argparse.Namespace:
         metavar="A,B",
         help="workloads, or `further` for the second set",
     )
-    parser.add_argument("--candidate", metavar="COMMAND", help="see candidate.py for the protocol")
+    parser.add_argument(
+        "--candidate",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="may be repeated; see candidate.py for the protocol",
+    )
     parser.add_argument("--json", type=Path, metavar="OUT", help="also write every measurement")
     arguments = parser.parse_args()
     if arguments.threads < 1:
@@ -69,7 +75,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def _print_row(name: str, cells: list[str]) -> None:
-    widths = [max(len(title), 7) + 2 for title in COLUMNS + CANDIDATE_COLUMNS]
+    widths = [max(len(title), 7) + 2 for title in COLUMNS + CANDIDATE_COLUMNS * len(cells)]
     widths[COLUMNS.index("best peer")] = len("halide-auto") + 2
     padded = (cell.rjust(width) for cell, width in zip(cells, widths, strict=False))
     print(name.ljust(11) + "".join(padded), flush=True)
@@ -91,16 +97,17 @@ def _cells(result: Result) -> list[str]:
     best = result.best()
     cells = [*map(time_of, PEERS), _number(result.floor_ms, 3), best.peer if best else "-"]
     cells += [compile_of(result.best("halide")), compile_of(result.best("halide-auto"))]
-    if ours := result.candidate:
+    for ours in result.candidates:
         cells += [_number(ours.best_ms, 3) if ours.ok else "WRONG", compile_of(ours)]
-        cells += [_number(result.speedup(peer), 2) for peer in RATIOS.values()]
+        cells += [_number(result.speedup(ours, peer), 2) for peer in RATIOS.values()]
     return cells
 
 
-def _geometric_means(results: list[Result]) -> dict[str, dict[str, float | None]]:
+def _geometric_means(results: list[Result], index: int) -> dict[str, dict[str, float | None]]:
     means = {}
     for title, peer in RATIOS.items():
-        ratios = [ratio for result in results if (ratio := result.speedup(peer))]
+        speedups = (result.speedup(result.candidates[index], peer) for result in results)
+        ratios = [ratio for ratio in speedups if ratio]
         value = statistics.geometric_mean(ratios) if ratios else None
         means[title] = {"value": value, "workloads": len(ratios)}
     return means
@@ -116,7 +123,7 @@ def main() -> int:
         del peers["ispc"]
 
     print(f"{width}x{height}, {threads} thread(s), milliseconds")
-    _print_row("workload", COLUMNS + (CANDIDATE_COLUMNS if arguments.candidate else []))
+    _print_row("workload", COLUMNS + CANDIDATE_COLUMNS * len(arguments.candidate))
     results = []
     for name in arguments.only:
         result = measure(KNOWN[name], arguments.size, threads, peers, arguments.candidate)
@@ -124,21 +131,24 @@ def main() -> int:
         results.append(result)
 
     for result in results:
-        for timing in (*result.timings, result.candidate):
-            if timing and not timing.ok:
-                label = "WRONG" if timing is result.candidate else "not counted"
+        for timing in (*result.timings, *result.candidates):
+            if not timing.ok:
+                label = "WRONG" if timing in result.candidates else "not counted"
                 print(
                     f"{label}: {result.workload}: {timing.peer} ({timing.variant}): {timing.detail}"
                 )
-    means = _geometric_means(results) if arguments.candidate else {}
-    for title, mean in means.items():
-        counted = f"{mean['workloads']} of {len(results)} workloads"
-        print(f"geometric mean {title}: {_number(mean['value'], 2)} ({counted})")
+    means = {}
+    for index, command in enumerate(arguments.candidate):
+        means[command] = _geometric_means(results, index)
+        print(command)
+        for title, mean in means[command].items():
+            counted = f"{mean['workloads']} of {len(results)} workloads"
+            print(f"  geometric mean {title}: {_number(mean['value'], 2)} ({counted})")
     if arguments.json:
         report = {"width": width, "height": height, "threads": threads, "geometric_means": means}
         report["results"] = [dataclasses.asdict(result) for result in results]
         arguments.json.write_text(json.dumps(report, indent=2) + "\n")
-    return int(any(result.candidate and not result.candidate.ok for result in results))
+    return int(any(not ours.ok for result in results for ours in result.candidates))
 
 
 if __name__ == "__main__":

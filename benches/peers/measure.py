@@ -1,4 +1,4 @@
-"""Checks and times every peer, and the candidate, on one workload."""
+"""Checks and times every peer, and the candidates, on one workload."""
 
 import math
 import time
@@ -40,18 +40,18 @@ class Result:
     workload: str
     floor_ms: float
     timings: list[Timing]
-    candidate: Timing | None
+    candidates: list[Timing]
 
     def best(self, peer: str | None = None) -> Timing | None:
         """The fastest correct entry of one peer, or of them all."""
         correct = [t for t in self.timings if t.ok and peer in (None, t.peer)]
         return min(correct, key=lambda timing: cast(float, timing.best_ms), default=None)
 
-    def speedup(self, peer: str | None = None) -> float | None:
-        """That entry's time over the candidate's, if the candidate is correct."""
+    def speedup(self, ours: Timing, peer: str | None = None) -> float | None:
+        """That entry's time over a candidate's, if the candidate is correct."""
         rival = self.best(peer)
-        if rival and self.candidate and self.candidate.ok:
-            return cast(float, rival.best_ms) / cast(float, self.candidate.best_ms)
+        if rival and ours.ok:
+            return cast(float, rival.best_ms) / cast(float, ours.best_ms)
         return None
 
 
@@ -87,7 +87,7 @@ def _run_candidate(command: str, job: Job, workload: Workload, expected: Array) 
 
 
 def measure(
-    workload: Workload, size: tuple[int, int], threads: int, peers: Peers, command: str | None
+    workload: Workload, size: tuple[int, int], threads: int, peers: Peers, commands: list[str]
 ) -> Result:
     inputs, expected = cases.load(workload, *size)
     inputs = [aligned_copy(array) for array in inputs]
@@ -101,12 +101,12 @@ def measure(
             timing = Timing(name, entry.variant, verdict.ok, verdict.detail, entry.compile_ms)
             field.append((entry, timing))
 
-    challenger = None
+    challengers = []
     for round_index in range(ROUNDS):
         for entry, timing in copies + field:
             if timing.ok:
                 _take_turn(entry, timing)
-        if command and round_index == ROUNDS // 2:
-            challenger = _run_candidate(command, job, workload, expected)
+        if round_index == ROUNDS // 2:
+            challengers = [_run_candidate(each, job, workload, expected) for each in commands]
     floor_ms = min(cast(float, timing.best_ms) for _, timing in copies)
-    return Result(workload.name, floor_ms, [timing for _, timing in field], challenger)
+    return Result(workload.name, floor_ms, [timing for _, timing in field], challengers)
