@@ -98,7 +98,10 @@ pixel_program! {
         let few_rows = size().with_y((size().y - 1) / spacing + 2 * margin);
 
         let columns = half.blurred(few_rows, |i| src.fetch(coord().with_y(centre(coord().y) + i)).premultiplied());
-        let rows = across.blurred(few_rows, |i| columns.offset(i, 0));
+        // A loop is slow where it reads past an edge.
+        let side = ivec2(across.radius, 0);
+        let padded = stage_sized(few_rows + side * 2, || columns.fetch(coord() - side));
+        let rows = across.blurred(few_rows, |i| padded.fetch(coord() + side + ivec2(i, 0)));
         let taps = stage_sized(ivec2(spacing, 2 * margin), || half.at(centre(coord().y) - coord().x));
         let (mut sum, mut weights) = (P::zeroed(), 0.0);
         for tap in 0..2 * margin {
