@@ -52,7 +52,7 @@ pixel_program! {
     fn search(start: f32) -> Vec2 {
         let mut value = start;
         for _ in 0..300 {
-            value = value * value + 0.26;
+            value = value * value + 0.26 + (value + start).sqrt() / (value + 900.0);
             if value > 2.0 {
                 return vec2(0.25, 0.75);
             }

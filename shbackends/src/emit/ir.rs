@@ -89,6 +89,12 @@ impl<'c> Ir<'c> {
             AttributeLoc::Function,
             self.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0),
         );
+        if self.flavor == Flavor::X86 {
+            // Otherwise a spilled register crosses a cache line, and its reload has to wait.
+            let kind = Attribute::get_named_enum_kind_id("alignstack");
+            let aligned = self.context.create_enum_attribute(kind, self.register_bytes as u64);
+            function.add_attribute(AttributeLoc::Function, aligned);
+        }
         self.builder.position_at_end(self.context.append_basic_block(function, "entry"));
         function
     }

@@ -3,7 +3,7 @@
 //! Where they do, four plain loads and two permutations take the place of each gather.
 
 use shcore::Scalar::{I32, I64, U32};
-use shcore::plan::{Access, Level};
+use shcore::plan::{Access, Home, Level};
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
 use slotmap::SecondaryMap;
@@ -47,8 +47,15 @@ impl<'a, 'c> Emitter<'a, 'c> {
     /// The pixel `at` each lane's position, as a `u32`.
     pub(super) fn nearby(&self, at: Position<'a, 'c>) -> Term<'a> {
         let (ir, row) = (self.ir, self.row_at(at));
-        let columns = self.wrapped(at.buffer, at.wrap, at.x, Field::Width);
-        let last_start = self.field(at.buffer, Field::Width, I32) - WINDOW as i128;
+        // The planes of a stage share all the work on positions if they name one width.
+        let buffers = self.shape.buffers;
+        let is_alike = |&other: &usize| {
+            [other, at.buffer].iter().all(|&each| buffers[each].home == Home::Scratch)
+                && buffers[other].size == buffers[at.buffer].size
+        };
+        let sized = self.shape.pass.read().into_iter().find(is_alike).unwrap_or(at.buffer);
+        let columns = self.wrapped(sized, at.wrap, at.x, Field::Width);
+        let last_start = self.field(sized, Field::Width, I32) - WINDOW as i128;
         let window = |lane: usize| {
             let first = ir.lane(columns, ir.int(I32, lane));
             let start = (first & -(REGISTER as i128)).min(last_start);

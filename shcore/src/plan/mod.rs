@@ -17,6 +17,7 @@ mod roll;
 mod setup;
 mod tiles;
 mod trace;
+mod urgency;
 mod windows;
 mod within;
 
@@ -258,6 +259,11 @@ impl Pass {
     /// Whether it has a loop.
     pub fn loops(&self) -> bool {
         self.function.iter().any(|(_, each)| each.node == Node::Loop)
+    }
+
+    /// Whether it has a short loop that waits for roots or quotients.
+    pub fn waits_in_loop(&self) -> bool {
+        !urgency::waiting_stretches(&self.function).is_empty()
     }
 
     /// Whether it has a loop that may meet the iteration limit.

@@ -22,7 +22,7 @@ pub(super) fn roll(function: &Function) -> Function {
     };
     // Operations that follow the same number of others cannot depend on each other.
     let mut depths: SecondaryMap<Value, usize> = SecondaryMap::new();
-    let mut batches: BTreeMap<(usize, Option<(Op, Scalar)>), Vec<Value>> = BTreeMap::new();
+    let mut batches: BTreeMap<_, Vec<Value>> = BTreeMap::new();
     for (value, instruction) in function.iter() {
         let depth = instruction.args.iter().map(|&arg| depths[arg]).max().unwrap_or(0);
         let kind = rolled(value).map(|op| (op, instruction.ty));

@@ -14,6 +14,11 @@ impl Function {
         });
     }
 
+    /// The order, to be changed. Operands must stay before their uses.
+    pub(crate) fn order_mut(&mut self) -> &mut [Value] {
+        &mut self.order
+    }
+
     /// The position of each instruction.
     pub fn positions(&self) -> SecondaryMap<Value, usize> {
         self.order.iter().copied().zip(0..).collect()
