@@ -143,12 +143,12 @@ impl Window {
         self.range(self.taps.values().copied(), self.bias).fits(ty)
     }
 
-    fn as_part_of(self, op: Op) -> Option<Self> {
+    fn joining(self, op: Op) -> Option<Self> {
         self.op.is_none_or(|own| own == op).then_some(Self { op: Some(op), ..self })
     }
 
     fn with_constant(self, op: Op, constant: i64, ty: Scalar) -> Option<Self> {
-        let (sum, constant) = (self.as_part_of(Op::Add)?, i128::from(constant));
+        let (sum, constant) = (self.joining(Op::Add)?, i128::from(constant));
         match op {
             Op::Add => Some(Self { bias: sum.bias + constant, ..sum }),
             Op::Sub => Some(Self { bias: sum.bias - constant, ..sum }),
@@ -167,11 +167,11 @@ impl Window {
 
     fn with(self, op: Op, other: Self) -> Option<Self> {
         let (op, other) = match op {
-            Op::Add | Op::Min | Op::Max => (op, other.as_part_of(op)?),
-            Op::Sub => (Op::Add, other.as_part_of(Op::Add)?.times(-1)?),
+            Op::Add | Op::Min | Op::Max => (op, other.joining(op)?),
+            Op::Sub => (Op::Add, other.joining(Op::Add)?.times(-1)?),
             _ => return None,
         };
-        let mut this = self.as_part_of(op)?;
+        let mut this = self.joining(op)?;
         for (at, weight) in other.taps {
             let total = this.taps.entry(at).or_insert(0);
             *total = if op == Op::Add { *total + weight } else { 1 };
