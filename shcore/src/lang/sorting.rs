@@ -24,7 +24,11 @@ fn precedes<E: Number>(a: Val<E>, b: Val<E>) -> Val<bool> {
 
 /// Sorts in ascending order, with NaN last. Vectors are sorted one component at a time.
 pub fn sort<E: Number, V: Numeric<E>>(values: &mut [V]) {
-    for (low, high) in sorting_network::pairs(values.len()) {
+    put_in_order(values, sorting_network::pairs(values.len()));
+}
+
+fn put_in_order<E: Number, V: Numeric<E>>(values: &mut [V], pairs: Vec<(usize, usize)>) {
+    for (low, high) in pairs {
         (values[low], values[high]) = ordered(values[low], values[high]);
     }
 }
@@ -37,6 +41,12 @@ pub fn median<E: Number, V: Numeric<E>>(values: &[V]) -> V {
         values.chunks_mut(3).for_each(sort);
         let column = |at: usize| [values[at], values[at + 3], values[at + 6]].sorted();
         return median(&[column(0)[2], column(1)[1], column(2)[0]]);
+    }
+    let side = values.len().isqrt();
+    if side * side == values.len() && side % 2 == 1 && side > 1 {
+        let (steps, place) = sorting_network::median_of_square(side);
+        put_in_order(&mut values, steps);
+        return values[place];
     }
     sort(&mut values);
     values.get(values.len() / 2).copied().unwrap_or_else(|| {

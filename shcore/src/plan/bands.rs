@@ -16,7 +16,7 @@ pub(super) const TALLEST: usize = 4;
 /// The heights that are tried. Each is a multiple of the next.
 const HEIGHTS: [usize; 2] = [TALLEST, 2];
 /// A band's code costs no more than this, which bounds the time to compile it.
-const MAX_COST: usize = 700;
+const MAX_COST: usize = 800;
 /// The most that a band may cost, in percent of its rows one by one.
 const WORTHWHILE: usize = 85;
 /// The rings of a group have this many bytes for each column and still fit the second cache.
