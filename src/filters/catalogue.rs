@@ -115,7 +115,8 @@ impl Entry {
     ) -> Result<Option<Built>> {
         let block = halved.map(|halved| if halved { 2 } else { 1 });
         let (mut built, suits_planes) = self.build_for(Channels::Grey, size, block, setting)?;
-        let divides = |size: [usize; 2]| (0..2).all(|axis| size[axis] % block[axis] as usize == 0);
+        let divides =
+            |size: [usize; 2]| (0..2).all(|axis| size[axis].is_multiple_of(block[axis] as usize));
         let fits = suits_planes && divides(size) && divides(built.size);
         built.size = [0, 1].map(|axis| built.size[axis] / block[axis] as usize);
         Ok(fits.then_some(built))
