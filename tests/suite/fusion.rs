@@ -36,6 +36,12 @@ pixel_program! {
         ramp.fetch(ivec2(coord().x, (src.offset(0, 0) * 9.0) as i32))
     }
 
+    /// Every tap decodes its pixel and takes its luma.
+    fn costly_taps(src: Texture<Vec3>, #[host] wrap: Wrap, #[uniform(default = 0.9)] gain: f32) -> f32 {
+        let tap = |dx, dy| (src.wrap(wrap).offset(dx, dy) * gain).sqrt().dot(vec3(0.3, 0.6, 0.1));
+        (0..15).map(|at| tap(at % 5 - 3, at / 5 - 1) * (at as f32 * 0.01)).sum::<f32>() + src.offset(0, 0).y
+    }
+
     fn pointwise(src: Texture<f32>) -> f32 {
         let doubled = stage(|| src.offset(0, 0) * 2.0);
         let unread = stage(|| cross(src, Wrap::Repeat).exp());
@@ -121,6 +127,30 @@ fn the_planner_chooses_by_footprint_and_cost() {
     assert_eq!(plan(&warp::program(), Fusion::Auto), [whole(), whole()]);
     assert_eq!(plan(&diamond::program(), Fusion::Inline), [whole()]);
     assert_eq!(plan(&diamond::program(), Fusion::Store), [whole(), whole(), whole()]);
+}
+
+#[test]
+fn what_every_tap_works_out_becomes_a_stage() {
+    for wrap in [Wrap::Clamp, Wrap::Mirror, Wrap::Repeat] {
+        let (program, mut plan) = (costly_taps::program(wrap), String::new());
+        let kernels = Everywhere::new(&program);
+        for (width, height) in [(1, 1), (2, 9), (131, 11)] {
+            let src = Picture::<u16>::noise(width, height, 3, 1);
+            let mut out =
+                kernels.run(&[("src", (&src).into())], &Picture::<f32>::noise(width, height, 1, 2));
+            plan = Device::cpu()
+                .load(&program)
+                .unwrap()
+                .bind("src", &src)
+                .emit(Emit::Plan, &mut out)
+                .unwrap();
+        }
+        assert_eq!(
+            plan.matches("sqrt").count(),
+            if wrap == Wrap::Repeat { 45 } else { 3 },
+            "{plan}"
+        );
+    }
 }
 
 #[test]

@@ -7,8 +7,8 @@ use super::compact::Compactor;
 use super::draft::{Draft, Drafts};
 use super::fixed::FixedSides;
 use super::{
-    Area, Pass, Pipeline, Trace, check_legal, hoist, inline, overlap, rings, tiles, urgency,
-    windows, within,
+    Area, Pass, Pipeline, Trace, check_legal, hoist, inline, overlap, recurring, rings, tiles,
+    urgency, windows, within,
 };
 use crate::bind::{Root, SizeClasses};
 use crate::error::Result;
@@ -145,6 +145,7 @@ pub fn lower(
             windows::separate(&mut drafts, &mut |function| {
                 remove_dead_code(expand(&simplified(function, trace).function))
             });
+            recurring::stage_taps(&mut drafts);
         }
         if target.by_rows {
             drafts.rewrite(urgency::reorder);

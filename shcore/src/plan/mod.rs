@@ -12,6 +12,7 @@ mod legal;
 mod levels;
 mod lower;
 mod overlap;
+mod recurring;
 mod rings;
 mod roll;
 mod setup;
