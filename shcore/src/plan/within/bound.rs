@@ -9,7 +9,7 @@ use super::Choices;
 use super::enclosure::{ROUNDING, TINIEST};
 use super::exponential::MOST_EXPONENT;
 use super::forms::{Form, Forms, Pass};
-use super::linear::Linear;
+use super::linear::{Leaf, Linear};
 use crate::ssa::Value;
 
 /// A value is within `absolute + relative * |exact|` of the exact one.
@@ -97,7 +97,19 @@ impl Forms {
                             .then(choices.curve_errors.get(&family).copied().unwrap_or(Error::NONE))
                     }
                     Form::Exponential(linear, base) => {
-                        let exponent = linear.error(survey, errors).at(size(args[0])) * base;
+                        // The two sides of a squared difference are scaled before they are subtracted.
+                        let scaled = |leaf: &Leaf| {
+                            let (factor, sides) = pass.squared_difference(leaf)?;
+                            let reach = sides
+                                .iter()
+                                .map(|&side| size(side) + of(side).at(size(side)))
+                                .sum::<f64>()
+                                * factor.abs();
+                            Some(leaf.factor.abs() * reach * reach * 8.0 * ROUNDING)
+                        };
+                        let scaled: f64 = linear.leaves.iter().filter_map(scaled).sum();
+                        let exponent =
+                            (linear.error(survey, errors).at(size(args[0])) + scaled) * base;
                         // A cheap form adds the exponent up beside its bias, which is below 2^8.
                         let biased = if choices.exponential_error > 0.0 {
                             (2 * linear.leaves.len() + 1) as f64 * 256.0 * ROUNDING
@@ -171,7 +183,7 @@ fn weighted_mean(
         return None;
     };
     (total.leaves.len() >= weights.leaves.len()).then_some(())?;
-    let is_weight = |leaf: &super::linear::Leaf| {
+    let is_weight = |leaf: &Leaf| {
         leaf.times.is_none() && leaf.factor > 0.0 && survey.range(leaf.value).low >= 0.0
     };
     (weights.leaves.iter().all(is_weight)

@@ -11,7 +11,7 @@ use slotmap::SecondaryMap;
 use super::curve::Curves;
 use super::enclosure::LARGEST;
 use super::exponential::MOST_EXPONENT;
-use super::linear::Linear;
+use super::linear::{Leaf, Linear};
 use super::survey::{Survey, Weight};
 use crate::op::Op;
 use crate::plan::Home;
@@ -57,6 +57,25 @@ pub struct Pass {
     pub rounded: HashSet<Value>,
     /// Those by which others are divided.
     pub divisors: HashSet<Value>,
+}
+
+impl Pass {
+    /// `(factor, [a, b])`, if `leaf` squares `factor * (a - b)`. Gaussian weights have such exponents.
+    pub fn squared_difference(&self, leaf: &Leaf) -> Option<(f64, [Value; 2])> {
+        let instruction = &self.survey.function[leaf.value];
+        (leaf.times == Some(leaf.value)).then_some(())?;
+        match self.forms.get(leaf.value) {
+            Some(Form::Linear(linear)) if linear.constant() == 0.0 => {
+                let [b, a] = linear.leaves[..] else { return None };
+                (a.factor == -b.factor && a.times.or(b.times).is_none())
+                    .then_some((a.factor, [a.value, b.value]))
+            }
+            None if instruction.node == Node::Op(Op::Sub) && self.survey.is_whole(leaf.value) => {
+                Some((1.0, [instruction.args[0], instruction.args[1]]))
+            }
+            _ => None,
+        }
+    }
 }
 
 pub struct Forms {

@@ -137,7 +137,23 @@ impl<'a> Rewriter<'a> {
             let ((linear, scale, offset), value) =
                 (self.linear(root), together(&|leaf| self.values[leaf.value]));
             let (constant, factor) = (linear.constant() * scale + offset, first.factor * scale);
+            let is_exponent = matches!(self.pass.forms[root], Form::Exponential(..));
             let [a, b] = match first.times.map(|times| self.values[times]) {
+                _ if let Some((inner, sides)) =
+                    self.pass.squared_difference(&first).filter(|_| is_exponent) =>
+                {
+                    // One side is the same for all taps, so its product is shared.
+                    let root = factor.abs().sqrt() * inner;
+                    let shared = usize::from(
+                        self.pass.survey.uses(sides[1]) >= self.pass.survey.uses(sides[0]),
+                    );
+                    let scaled = self.arithmetic.mul_add(
+                        self.values[sides[1 - shared]],
+                        value.lit(root),
+                        self.values[sides[shared]] * -root,
+                    );
+                    [scaled * factor.signum(), scaled]
+                }
                 Some(times) if factor.abs() == 1.0 => [value * factor, times],
                 Some(times) => [value * times, value.lit(factor)],
                 None => [value, value.lit(factor)],

@@ -302,6 +302,10 @@ impl Survey {
         *self.profiles.get(value)?
     }
 
+    pub fn uses(&self, value: Value) -> usize {
+        self.uses[value]
+    }
+
     pub fn is_used_once(&self, value: Value) -> bool {
         self.uses[value] == 1
     }
