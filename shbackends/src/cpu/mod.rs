@@ -169,7 +169,7 @@ impl Cpu {
             _ if has_long_runs(&Shape::new(pass, buffers, memory::MOST_LANES, false)) => 1,
             ..48 if pass.loops() => 4,
             // So does a formula, if there are registers for more of it.
-            64..600 if widest == 4 && self.vector_bytes() == 64 && !pass.loops() => 4,
+            64..400 if widest == 4 && self.vector_bytes() == 64 && !pass.loops() => 4,
             ..600 if pass.waits_in_loop() => 4,
             ..1500 if widest > 1 => 2,
             _ => 1,

@@ -8,6 +8,7 @@ use super::bands::offset_from;
 use super::draft::{Draft, Drafts};
 use super::{Area, Buffer, Home};
 use crate::graph::Axis;
+use crate::op::Op;
 use crate::sampling::Wrap;
 use crate::scalar::Scalar;
 use crate::simplify::remove_dead_code;
@@ -108,7 +109,10 @@ fn find(
             }
             _ => None,
         };
-        if let Some((node, args, at)) = parts() {
+        if let Some((node, mut args, at)) = parts() {
+            if matches!(node, Node::Op(Op::Add | Op::Mul)) {
+                args.sort_unstable();
+            }
             let instruction = Instruction { node, ty: *ty, args };
             let recipe = *known
                 .entry(instruction)
@@ -157,5 +161,13 @@ fn worthwhile(
                 .then_some(recipe),
         );
     }
+    let mut within_another = HashSet::new();
+    let is_found: HashSet<Value> = found.iter().copied().collect();
+    for (recipe, instruction) in recipes.iter().rev() {
+        if is_found.contains(&recipe) || within_another.contains(&recipe) {
+            within_another.extend(instruction.args.iter().copied());
+        }
+    }
+    found.retain(|recipe| !within_another.contains(recipe));
     found
 }

@@ -30,8 +30,10 @@ pub fn is_known(op: Op) -> bool {
         || matches!(op, Powf | CopySign | Select | Not | And | Or)
 }
 
+type Smooth = fn(f64) -> f64;
+
 /// A function of one number, and whether it only rises and bends one way. If not, it bends by at most 1.
-fn curved(op: Op) -> Option<(fn(f64) -> f64, bool)> {
+fn curved(op: Op) -> Option<(Smooth, bool)> {
     Some(match op {
         Op::Sqrt => (f64::sqrt, true),
         Op::Exp => (f64::exp, true),

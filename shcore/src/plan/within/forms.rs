@@ -62,15 +62,20 @@ pub struct Pass {
 impl Pass {
     /// `(factor, [a, b])`, if `leaf` squares `factor * (a - b)`. Gaussian weights have such exponents.
     pub fn squared_difference(&self, leaf: &Leaf) -> Option<(f64, [Value; 2])> {
-        let instruction = &self.survey.function[leaf.value];
-        (leaf.times == Some(leaf.value)).then_some(())?;
-        match self.forms.get(leaf.value) {
+        let (function, is_whole) = (&self.survey.function, self.survey.is_whole(leaf.value));
+        let [difference, again] = match (leaf.times, function[leaf.value].node) {
+            (Some(times), _) => [leaf.value, times],
+            (None, Node::Op(Op::Mul)) if is_whole => *function[leaf.value].args.first_chunk()?,
+            _ => return None,
+        };
+        let instruction = (difference == again).then(|| &function[difference])?;
+        match self.forms.get(difference) {
             Some(Form::Linear(linear)) if linear.constant() == 0.0 => {
                 let [b, a] = linear.leaves[..] else { return None };
                 (a.factor == -b.factor && a.times.or(b.times).is_none())
                     .then_some((a.factor, [a.value, b.value]))
             }
-            None if instruction.node == Node::Op(Op::Sub) && self.survey.is_whole(leaf.value) => {
+            None if instruction.node == Node::Op(Op::Sub) && self.survey.is_whole(difference) => {
                 Some((1.0, [instruction.args[0], instruction.args[1]]))
             }
             _ => None,

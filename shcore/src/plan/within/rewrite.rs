@@ -139,8 +139,10 @@ impl<'a> Rewriter<'a> {
             let (constant, factor) = (linear.constant() * scale + offset, first.factor * scale);
             let is_exponent = matches!(self.pass.forms[root], Form::Exponential(..));
             let [a, b] = match first.times.map(|times| self.values[times]) {
-                _ if let Some((inner, sides)) =
-                    self.pass.squared_difference(&first).filter(|_| is_exponent) =>
+                _ if let Some((inner, sides)) = self
+                    .pass
+                    .squared_difference(&first)
+                    .filter(|_| is_exponent && leaves.len() == 1) =>
                 {
                     // One side is the same for all taps, so its product is shared.
                     let root = factor.abs().sqrt() * inner;
