@@ -70,7 +70,7 @@ impl Device {
     /// A new image for the pixels that `like` has in view.
     fn zeroed(&self, like: Description) -> Result<DeviceImage> {
         let (description, bytes) = like.restrided(Gpu::stride)?;
-        let storage = match &self.gpu {
+        let storage = match self.gpu() {
             Some(gpu) => Storage::Gpu(gpu.zeroed(bytes)?),
             None => Storage::Host(
                 bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).map_err(|()| {

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use shbackends::nvptx::{Architecture, Gpu};
-use shbackends::{Backend, Executable, Form};
+use shcore::backend::{Backend, Executable, Form};
 use shcore::bind::{Arguments, Bindings, Interface};
 
 use crate::debug::Watch;
@@ -62,9 +61,9 @@ impl Kernel {
             _ if bindings.is_empty() => Ok(()),
             Some(backend) => {
                 let variant = self.variant(&**backend, &bindings)?;
-                match self.device.gpu {
-                    Some(_) => variant.run(&mut bindings),
-                    None => self.device.in_pool(|| variant.run(&mut bindings)),
+                match self.device.acts_as_gpu {
+                    true => variant.run(&mut bindings),
+                    false => self.device.in_pool(|| variant.run(&mut bindings)),
                 }
             }
             None => shcore::interpret::run(&mut bindings),
@@ -117,7 +116,8 @@ pub enum Emit {
     /// Assembly for the kernel's device.
     Assembly,
     /// PTX, whatever the kernel's device is. It needs no GPU.
-    Ptx(Architecture),
+    #[cfg(feature = "llvm")]
+    Ptx(crate::Architecture),
 }
 
 impl<'a> Call<'a> {
@@ -185,8 +185,9 @@ impl<'a> Call<'a> {
         let bindings = self.check(outputs)?;
         let form = match form {
             Emit::Graph => return Ok(kernel.program().to_string()),
+            #[cfg(feature = "llvm")]
             Emit::Ptx(architecture) => {
-                return Gpu::ptx(&bindings, kernel.device.tuning, architecture);
+                return shbackends::nvptx::Gpu::ptx(&bindings, kernel.device.tuning, architecture);
             }
             Emit::Steps => Form::Steps,
             Emit::Plan => Form::Plan,

@@ -7,7 +7,9 @@ extern crate self as shpix;
 mod bindable;
 mod debug;
 mod device;
+#[cfg(feature = "llvm")]
 mod device_image;
+#[cfg(feature = "llvm")]
 mod device_name;
 pub mod filters;
 #[cfg(feature = "glam")]
@@ -18,12 +20,8 @@ mod ndarray_views;
 
 pub use bindable::{AsImage, AsImageMut, Bindable, Outputs};
 pub use device::Device;
-pub use device_image::DeviceImage;
-pub use device_name::DeviceName;
 pub use half::bf16;
 pub use kernel::{Call, Emit, Kernel};
-pub use shbackends::cpu::Instructions;
-pub use shbackends::nvptx::{Architecture, CudaSlice, CudaStream};
 pub use shcore::graph::Math;
 pub use shcore::plan::{Fusion, Tuning};
 pub use shcore::storage::{Image, ImageMut, MipChain, Sample, View};
@@ -33,6 +31,13 @@ pub use shcore::{
 #[doc(inline)]
 pub use shexpr as expr;
 pub use shmacro::pixel_program;
+#[cfg(feature = "llvm")]
+pub use {
+    device_image::DeviceImage,
+    device_name::DeviceName,
+    shbackends::cpu::Instructions,
+    shbackends::nvptx::{Architecture, CudaSlice, CudaStream},
+};
 
 /// The types and functions that pixel programs are written with.
 pub mod lang {
@@ -53,10 +58,12 @@ pub mod graph {
 
 /// Everything that writing and running a pixel program takes.
 pub mod prelude {
+    #[cfg(feature = "llvm")]
+    pub use crate::DeviceImage;
     pub use crate::lang::*;
     pub use crate::{
-        AsImage, AsImageMut, Device, DeviceImage, Image, ImageMut, Kernel, Math, MipChain, Program,
-        debug, pixel_program,
+        AsImage, AsImageMut, Device, Image, ImageMut, Kernel, Math, MipChain, Program, debug,
+        pixel_program,
     };
 }
 

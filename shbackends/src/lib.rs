@@ -15,42 +15,9 @@ mod slots;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use shcore::Result;
+use shcore::backend::{Backend, Executable, Form};
 use shcore::bind::Bindings;
 use shcore::plan::{Pipeline, Target, Trace, Tuning};
-
-/// A program that is compiled for one set of formats.
-pub trait Executable: Send + Sync {
-    /// Whether it was compiled for what is bound.
-    fn fits(&self, bindings: &Bindings<'_>) -> bool;
-
-    /// Computes the outputs. Bindings that it does not [fit](Self::fits) are an error.
-    fn run(&self, bindings: &mut Bindings<'_>) -> Result<()>;
-}
-
-/// Something that compiles programs.
-pub trait Backend: Send + Sync {
-    /// What it runs on, for people.
-    fn name(&self) -> String;
-
-    /// Compiles the program of `bindings` for their formats.
-    fn compile(&self, bindings: &Bindings<'_>, tuning: Tuning) -> Result<Box<dyn Executable>>;
-
-    /// What [`compile`](Self::compile) makes at some step, as text.
-    fn describe(&self, bindings: &Bindings<'_>, tuning: Tuning, form: Form) -> Result<String>;
-}
-
-/// A step of compilation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// The graph after each step before the backend.
-    Steps,
-    /// The buffers and the simplified passes.
-    Plan,
-    /// LLVM IR, after its optimisation.
-    Llvm,
-    /// Assembly, or PTX for a GPU.
-    Assembly,
-}
 
 /// What an executable was compiled for. Its memory accesses are safe only for bindings that fit.
 struct Signature {
