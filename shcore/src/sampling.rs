@@ -5,6 +5,7 @@ use crate::term::Term;
 
 /// What a texture holds outside its edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Wrap {
     /// The nearest edge texel.
     #[default]
@@ -17,6 +18,7 @@ pub enum Wrap {
 
 /// How `sample` blends neighbouring texels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Filter {
     /// The texel that holds the position.
     Nearest,
@@ -29,6 +31,7 @@ pub enum Filter {
 
 impl Wrap {
     /// Brings an `i32` index into `0..size`, where `size` is at least 1.
+    #[doc(hidden)]
     pub fn apply<'a>(self, index: Term<'a>, size: Term<'a>) -> Term<'a> {
         let modulo = |period: Term<'a>| {
             let rest = index % period;
@@ -59,6 +62,7 @@ impl Filter {
     ///
     /// `fetch` gives the channels at integer indices, which it must wrap. Texel `i` has its
     /// centre at `(i + 0.5) / size`, and NaN counts as far to the left.
+    #[doc(hidden)]
     pub fn sample<'a>(
         self,
         axes: &[(Term<'a>, Term<'a>)],

@@ -228,14 +228,18 @@ impl fmt::Debug for Constant {
 /// A Rust type that one component of a pixel value can have.
 pub trait Element: Copy + Default + Send + Sync + 'static {
     /// The type in the graph.
+    #[doc(hidden)]
     const SCALAR: Scalar;
     /// The representation of one, or of `true`.
+    #[doc(hidden)]
     const ONE_BITS: u64;
 
     /// This value as a constant of the graph.
+    #[doc(hidden)]
     fn constant(self) -> Constant;
 
     /// The reverse of [`constant`](Self::constant).
+    #[doc(hidden)]
     fn from_constant(constant: Constant) -> Self;
 }
 

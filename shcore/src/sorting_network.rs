@@ -1,6 +1,6 @@
 //! Fixed sequences of comparisons that sort any values.
 
-/// Sorts a 3 by 3 square's rows, its columns, then the rest. Its median needs only 19 of the steps.
+/// Sorts a 3 by 3 square's rows, its columns, then the rest.
 #[rustfmt::skip]
 const NINE: [(usize, usize); 25] = [
     (0, 1), (3, 4), (6, 7), (1, 2), (4, 5), (7, 8), (0, 1), (3, 4), (6, 7),

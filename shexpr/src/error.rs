@@ -1,13 +1,13 @@
 //! What is wrong with an expression, and where.
 
-use std::fmt;
 use std::ops::Range;
 
 /// How many characters are quoted of a token, and on each side of it.
 const CONTEXT: usize = 32;
 
 /// Why an expression is refused. `Display` quotes the token and points at it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {problem}\n{excerpt}")]
 pub struct Error {
     /// The token's bytes in the text. It is empty if the fault is at the end.
     pub span: Range<usize>,
@@ -16,14 +16,6 @@ pub struct Error {
     place: String,
     excerpt: String,
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}\n{}", self.place, self.problem, self.excerpt)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// An [`Error`] that has not met its text yet.
 pub struct Problem {

@@ -49,6 +49,7 @@ pub struct Options {
 
 /// A compiled expression, and what must be bound to run it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Expr {
     /// The program. It has one output of one channel, `dst`, which is bound raw.
     pub program: Program,
@@ -64,6 +65,7 @@ pub struct Expr {
 
 /// A frame property that is bound as an `f32` uniform.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Property {
     /// The clip whose frame has it.
     pub clip: usize,

@@ -1,7 +1,6 @@
 //! SingleExpr, which runs once for each frame, and writes chosen pixels and frame properties.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use shcore::Program;
 
@@ -43,16 +42,9 @@ pub enum Update {
 }
 
 /// A run gave an array a computed size that it cannot have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("an array whose size is computed has at most {} items", limits::COMPUTED_LENGTH)]
 pub struct ArrayTooLong;
-
-impl fmt::Display for ArrayTooLong {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "an array whose size is computed has at most {} items", limits::COMPUTED_LENGTH)
-    }
-}
-
-impl std::error::Error for ArrayTooLong {}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PropertyType {

@@ -7,6 +7,7 @@ use crate::prelude::*;
 /// How [`blend()`] combines two colours. All but `Add` and `Subtract`, which clamp, are the
 /// separable modes of CSS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BlendMode {
     /// The layer.
     Normal,

@@ -11,6 +11,7 @@ use crate::{Error, Program, Result};
 
 /// What the text of a [`Setting`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SettingKind {
     /// One number.
     Number,
@@ -26,6 +27,7 @@ pub enum SettingKind {
 
 /// Something that can be set for a filter.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Setting {
     /// Its name, in snake case.
     pub name: &'static str,
@@ -64,11 +66,10 @@ pub struct Built {
 
 /// A port that the caller binds to the contents of the file that a setting names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FileInput {
-    /// The name of the port.
+    /// The name of the port, and of the setting.
     pub port: &'static str,
-    /// The name of the setting.
-    pub setting: &'static str,
     /// What to bind.
     pub kind: FileKind,
 }
@@ -228,7 +229,7 @@ impl Request<'_> {
     /// Notes that the caller must bind the port `name` from the setting of that name.
     pub fn file(&mut self, name: &'static str, kind: FileKind) -> Result<()> {
         self.text(name)?;
-        self.files.push(FileInput { port: name, setting: name, kind });
+        self.files.push(FileInput { port: name, kind });
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use crate::prelude::*;
 
 /// How [`tone_map()`] brings bright light below 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ToneCurve {
     /// `x / (1 + x)`.
     Reinhard,

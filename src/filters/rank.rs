@@ -11,6 +11,7 @@ const MAX_SORTED: i32 = 3;
 
 /// What [`morphology()`] does to the bright shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Morphology {
     /// Grows them: the greatest value in the square.
     Dilate,

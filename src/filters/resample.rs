@@ -7,6 +7,7 @@ use crate::prelude::*;
 
 /// How [`resize()`] weights the source's pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Resampling {
     /// By how much of each the result's pixel covers.
     Area,

@@ -1,6 +1,6 @@
 //! Scratch memory: the shape of its rows, and its reuse from run to run.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use shcore::Result;
 use shcore::plan::{Home, Pass, Pipeline};
@@ -8,7 +8,7 @@ use shcore::sampling::Wrap;
 
 use super::outline::Outline;
 use crate::emit::TABLE_PADDING;
-use crate::failure;
+use crate::{failure, lock};
 
 /// No vector has more pixels, so a row that is padded to a multiple of this holds whole ones.
 pub const MOST_LANES: usize = 64;
@@ -79,7 +79,7 @@ impl Pool {
     /// At least `bytes` bytes that start on a cache line, and hold anything.
     pub fn take(&self, bytes: usize) -> Result<Block<'_>> {
         let needed = bytes.saturating_add(CACHE_LINE);
-        let mut free = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut free = lock(&self.0);
         let memory = match (0..free.len())
             .filter(|&at| free[at].len() >= needed)
             .min_by_key(|&at| free[at].len())
@@ -110,10 +110,6 @@ pub struct Block<'a> {
 
 impl Drop for Block<'_> {
     fn drop(&mut self) {
-        self.pool
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(std::mem::take(&mut self.memory));
+        lock(&self.pool.0).push(std::mem::take(&mut self.memory));
     }
 }

@@ -12,11 +12,10 @@ use super::memory::{Block, Margins, Pool};
 use super::schedule::{Code, Group, Schedule};
 use super::threads::{self, Strips};
 use super::worker::{Worker, copy};
+use crate::emit::WORD;
 use crate::slots::Rows;
 use crate::{Executable, Signature, lock, misfit};
 
-/// A gather reads this many bytes of a row at once.
-const WORD: usize = 4;
 /// The most sets of sizes for which a schedule is kept. The planes of a video may take turns.
 const KEPT_SCHEDULES: usize = 4;
 
@@ -109,7 +108,8 @@ impl Compiled {
         // SAFETY: the rows are those of live buffers, of the formats that the kernels were compiled
         // for and the sizes that the group was scheduled for. Each band is handed to one thread.
         let ended = bands.all(|y| unsafe { worker.band(y) });
-        if ended { Ok(()) } else { Err(Error::IterationLimit(bindings.iteration_limit())) }
+        let limit = Error::IterationLimit(bindings.iteration_limit());
+        if ended { Ok(()) } else { Err(worker.failure.take().unwrap_or(limit)) }
     }
 
     /// Finds a buffer's rows. Memory that this takes goes into `blocks`.

@@ -2,8 +2,8 @@
 
 use std::ptr::{copy_nonoverlapping, with_exposed_provenance, with_exposed_provenance_mut};
 
-use shcore::Result;
 use shcore::bind::Bindings;
+use shcore::{Error, Result};
 use smallvec::{SmallVec, smallvec};
 
 use super::edges::Segment;
@@ -60,7 +60,10 @@ pub struct Worker<'a> {
     redirected: Vec<u64>,
     memory: Block<'a>,
     /// Places beyond those that the rings were planned with.
-    extra: Vec<Vec<u8>>,
+    extra: Vec<Block<'a>>,
+    pool: &'a Pool,
+    /// Why a band was not finished, unless that was the iteration limit.
+    pub failure: Option<Error>,
 }
 
 impl<'a> Worker<'a> {
@@ -91,10 +94,10 @@ impl<'a> Worker<'a> {
         };
         let states = group.jobs.iter().map(state).collect();
         let (pins, redirected, extra) = Default::default();
-        Ok(Self { code, group, rows, states, pins, redirected, memory, extra })
+        Ok(Self { code, group, rows, states, pins, redirected, memory, extra, pool, failure: None })
     }
 
-    /// Computes the band at row `y` of the last job, and returns whether every loop ended.
+    /// Computes the band at row `y` of the last job, and returns whether it was finished.
     ///
     /// # Safety
     /// The rows must be those of live buffers, and no other thread may use that band of the written ones.
@@ -104,6 +107,9 @@ impl<'a> Worker<'a> {
     }
 
     /// Computes a band of a job, into the place at `place` if it has a ring.
+    ///
+    /// # Safety
+    /// As for [`band`](Self::band), and no row that is being computed may read the place.
     unsafe fn compute(&mut self, index: usize, y: usize, place: u64) -> bool {
         let (job, earlier_pins) = (&self.group.jobs[index], self.pins.len());
         let State { slots, addresses, .. } = &mut self.states[index];
@@ -165,6 +171,9 @@ impl<'a> Worker<'a> {
     }
 
     /// Replaces the row numbers of a job's sources by addresses, computing the bands that are missing.
+    ///
+    /// # Safety
+    /// As for [`band`](Self::band).
     unsafe fn gather_sources(&mut self, index: usize) -> bool {
         let sources = &self.group.jobs[index].sources;
         // What is there already is pinned first, so that nothing displaces it.
@@ -212,11 +221,14 @@ impl<'a> Worker<'a> {
     }
 
     /// Computes the band of a ring that `row` is in.
+    ///
+    /// # Safety
+    /// As for [`band`](Self::band).
     unsafe fn fill(&mut self, job: usize, row: u32) -> bool {
         let height = self.ring(job).band;
         let band = row >> height.trailing_zeros();
-        let free =
-            self.find(job, band, |place| place.pins == 0).unwrap_or_else(|| self.add_place(job));
+        let free = self.find(job, band, |place| place.pins == 0).or_else(|| self.add_place(job));
+        let Some(free) = free else { return false };
         let place = &mut self.states[job].places[free];
         place.band = Some(band);
         let address = place.address;
@@ -235,13 +247,16 @@ impl<'a> Worker<'a> {
         (planned..places.len()).find(|&place| wanted(&places[place]))
     }
 
-    fn add_place(&mut self, job: usize) -> usize {
+    fn add_place(&mut self, job: usize) -> Option<usize> {
         let bytes = self.ring(job).band * self.ring(job).row_bytes;
-        let address = self.extra.push_mut(vec![0; bytes]).as_mut_ptr().expose_provenance() as u64;
+        let block = self.pool.take(bytes).map_err(|error| self.failure = Some(error)).ok()?;
+        let address = self.extra.push_mut(block).address;
         self.states[job].places.push(Place { address, band: None, pins: 0 });
-        self.states[job].places.len() - 1
+        Some(self.states[job].places.len() - 1)
     }
 
+    /// # Safety
+    /// As for [`band`](Self::band), and the job's addresses must be those of the band at `y`.
     unsafe fn segment(&mut self, index: usize, segment: &Segment, y: usize) -> bool {
         let (State { slots, addresses, .. }, staging) = (&self.states[index], self.memory.address);
         let (rows, mut addresses) = (&addresses[..], &addresses[..]);

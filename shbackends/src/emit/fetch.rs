@@ -12,7 +12,7 @@ use shcore::sampling::Wrap;
 use shcore::ssa::{Channel, Value};
 use shcore::term::Term;
 
-use super::{Emitter, Flavor, Memory};
+use super::{Emitter, Flavor, Memory, WORD};
 use crate::slots::Field;
 
 /// Identifies a load that several fetches share.
@@ -186,7 +186,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
         // A word that would pass the end of its row is read from further left. Rows hold at least one.
         let overhangs = byte + ty.bytes() > buffer.pixel_bytes();
         let read_at = if overhangs {
-            start.min((self.field(index, Field::Width, start.ty()) * pixel - 4).max(0))
+            start.min((self.field(index, Field::Width, start.ty()) * pixel - WORD as i128).max(0))
         } else {
             start
         };

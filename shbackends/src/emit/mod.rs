@@ -39,6 +39,11 @@ pub use legal::check_operations;
 pub use neighbours::has_long_runs;
 pub use tables::PADDING as TABLE_PADDING;
 
+/// A gather reads this many bytes of a row at once, so no row may be shorter.
+pub const WORD: usize = 4;
+/// The words in the widest register.
+const REGISTER: usize = 16;
+
 /// A pass, with the choices that a backend has made for it.
 pub struct Shape<'a> {
     pub pass: &'a Pass,

@@ -9,12 +9,9 @@ use shcore::term::Term;
 use slotmap::SecondaryMap;
 
 use super::fetch::Position;
-use super::{Emitter, Shape};
+use super::{Emitter, REGISTER, Shape, WORD};
 use crate::slots::Field;
 
-const WORD: usize = 4;
-/// The words in a register.
-const REGISTER: usize = 16;
 /// The pixels that are loaded for each register of results.
 const WINDOW: usize = 4 * REGISTER;
 

@@ -16,12 +16,11 @@ use shcore::term::Term;
 use slotmap::SecondaryMap;
 
 use super::fetch::{Loaded, Position};
-use super::{Emitter, Shape};
+use super::{Emitter, Shape, WORD};
 use crate::slots::{Field, Slots};
 
 /// The bytes that every vector unit can load, and shuffle with no crossing.
 const BLOCK: usize = 16;
-const WORD: usize = 4;
 /// Bounds the stack that the copies take.
 const LONGEST: usize = 16 * BLOCK;
 

@@ -8,10 +8,8 @@ use shcore::op::Op;
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
 
-use super::{Emitter, Flavor, Ir};
+use super::{Emitter, Flavor, Ir, REGISTER};
 
-/// The words in one register.
-const REGISTER: usize = 16;
 /// Up to this size, permuting every part of a table is faster than a gather.
 const MOST_PERMUTED_BYTES: usize = 1024;
 /// Tables are padded to a multiple of two registers.

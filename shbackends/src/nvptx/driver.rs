@@ -80,7 +80,7 @@ pub trait Event: Any + Send + Sync {
     fn wait(&self) -> Result<()>;
 
     /// Makes the later work of `stream` wait for it.
-    fn precede(&self, stream: StreamHandle) -> Result<()>;
+    fn precede(&self, stream: &dyn Stream) -> Result<()>;
 
     /// The time from `start`, once both have been reached.
     fn since(&self, start: &dyn Event) -> Result<Duration>;

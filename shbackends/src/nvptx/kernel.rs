@@ -37,10 +37,15 @@ pub struct Block<'a, 'c> {
 /// A pass, with its part of the slots.
 pub type Member<'a> = (&'a Shape<'a>, Vec<Term<'a>>);
 
+/// The name of a module's kernel.
+pub fn name(number: usize) -> String {
+    format!("pass{number}")
+}
+
 pub fn emit<'a, 'c>(ir: &'a Ir<'c>, group: &'a Group<'a>, number: usize, widest: usize) {
     let count = group.members.iter().map(|(_, shape)| shape.slots.count()).sum();
     let words = vec![ir.context.i64_type().into(); 2 + DIRECT_SLOTS.min(count)];
-    let function = ir.function(&format!("pass{number}"), &words, false);
+    let function = ir.function(&name(number), &words, false);
     function.set_call_conventions(PTX_KERNEL_CONVENTION);
     let parameters: Vec<_> = function.get_param_iter().map(|word| ir.term(U64, word)).collect();
     let spilled = (DIRECT_SLOTS..count).map(|slot| {

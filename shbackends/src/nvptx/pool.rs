@@ -33,7 +33,7 @@ impl Queue {
     pub fn follow(&self, other: &Self) -> Result<()> {
         match self.stream.handle() {
             handle if handle == other.stream.handle() => Ok(()),
-            handle => other.stream.mark(false)?.precede(handle),
+            _ => other.stream.mark(false)?.precede(&*self.stream),
         }
     }
 }

@@ -4,7 +4,6 @@ use std::sync::{Arc, PoisonError};
 
 use shcore::bind::{Bindings, Root};
 use shcore::plan::{Area, Home, Pipeline};
-use shcore::ssa::Node;
 use shcore::{Error, Result};
 
 use super::driver::Module;
@@ -61,9 +60,7 @@ impl Compiled {
             .filter(|&index| pipeline.uses(index))
             .map(|index| (index, read.contains(&index) || is_target(index)))
             .collect();
-        let mut instructions = pipeline.passes.iter().flat_map(|pass| pass.function().iter());
-        let is_limited = instructions.any(|(_, each)| each.node == Node::Repeat { limited: true });
-        drop(instructions);
+        let is_limited = pipeline.passes.iter().any(|pass| pass.can_give_up());
         let fixed_status = (!is_limited).then(|| gpu.zeroed(8)).transpose()?;
         // Runs in other queues read that word too.
         gpu.synchronize()?;

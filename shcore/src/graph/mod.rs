@@ -63,6 +63,7 @@ pub struct Graph {
 
 /// How far a program's results may be from IEEE arithmetic as written.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Math {
     /// The same bits on every device.
     #[default]

@@ -70,6 +70,7 @@ pub fn hsl_to_rgb(hsl: Vec3) -> Vec3 {
 
 /// A standard for luma and colour differences. Y is from 0 to 1, and Cb and Cr from -0.5 to 0.5.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum YCbCr {
     /// Rec. 601: standard definition and JPEG.
     Bt601,

@@ -54,9 +54,9 @@ pub struct Stream {
     pub row: Value,
     /// What lies outside the buffer.
     pub wrap: Wrap,
-    /// See above.
+    /// The pixels that it moves for each column, before the shift.
     pub scale: i64,
-    /// See above.
+    /// The logarithm of the columns that share a pixel.
     pub shift: u32,
     /// The pixels that a vector loads, from the origin.
     pub extent: std::ops::Range<i64>,

@@ -96,7 +96,9 @@ impl Rewriter {
         let (span, support) = (each.match_token.span, support(each.match_token.span));
         let patterns = each.arms.iter().map(|arm| split_guard(arm).0);
         let access = access_of(&quote!(#(#patterns)*));
+        let mark = self.mark();
         let (alias, value) = (self.alias_of(&each.expr), self.place(&each.expr, access));
+        self.refuse_exit(mark, &each.expr);
         let joins = mixes_literals(each.arms.iter().map(|arm| &*arm.body));
         let last = each.arms.iter().filter(|arm| !diverges(&arm.body)).count().saturating_sub(1);
         let mut position = 0;

@@ -91,6 +91,10 @@ impl Rewriter {
     fn rewrite(&mut self, expr: &mut Expr) -> Option<TokenStream> {
         let host =
             attributes(expr).and_then(|attributes| take_attribute(attributes, "host")).is_some();
+        let mut others = attributes(expr).into_iter().flatten();
+        if let Some(cfg) = others.find(|attribute| attribute.path().is_ident("cfg")) {
+            self.error(&cfg, "`#[cfg]` cannot stand here in a pixel program; write `if cfg!(..)`");
+        }
         Some(match &*expr {
             Expr::ForLoop(each) => self.for_loop(each, host),
             Expr::While(each) => self.while_loop(each, host),

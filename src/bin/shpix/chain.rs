@@ -103,8 +103,8 @@ impl Chain {
             let mut built = step.entry.build(channels, size, &|name| step.text(name))?;
             step.check_size(built.size, engine)?;
             for input in &built.files {
-                let Some(Value { text, file: Some(file), .. }) = step.value(input.setting) else {
-                    bail!("{}: `{}` must name a file", step.entry.name, input.setting);
+                let Some(Value { text, file: Some(file), .. }) = step.value(input.port) else {
+                    bail!("{}: `{}` must name a file", step.entry.name, input.port);
                 };
                 let file = match input.kind {
                     FileKind::Image(channels) => {

@@ -62,6 +62,8 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(options: EngineOptions) -> Result<Self> {
+        let is_ptx = matches!(options.emit, Some(Listing::Ptx));
+        ensure!(options.arch.is_none() || is_ptx, "--arch needs --emit ptx");
         let device = options.device.open()?;
         let device = match options.threads {
             Some(count) => {

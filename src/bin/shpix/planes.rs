@@ -86,6 +86,13 @@ impl<'a> Planes<'a> {
                 kernels.insert(text.into(), (expr, kernel));
             }
         }
+        for (name, _) in &given.properties {
+            let mut read = kernels.values().flat_map(|(expr, _)| &expr.properties);
+            ensure!(
+                read.any(|each| each.name == *name),
+                "no expression reads the property `{name}`"
+            );
+        }
         Ok(Self { engine, properties: given.properties.iter().cloned().collect(), texts, kernels })
     }
 

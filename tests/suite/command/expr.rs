@@ -62,6 +62,11 @@ fn emit_prints_each_kernel_once() {
 #[test]
 fn mistakes_are_explained() {
     let folder = Folder::new();
+    folder.fails(
+        "expr x.Gain a.png -o b.png --set gain=2",
+        "no expression reads the property `gain`",
+    );
+    folder.fails("expr x a.png -o b.png --emit asm --arch sm_90", "--arch needs --emit ptx");
     let (_, error) = folder.ends(1, "expr x\t+ a.png -o b.png");
     assert_eq!(
         error,

@@ -112,7 +112,7 @@ impl Driver for Cuda {
 
         let mut loaded = Loaded { context: self.context.clone(), handle, kernels: Vec::new() };
         for number in 0..count {
-            let name = CString::new(format!("pass{number}")).unwrap_or_default();
+            let name = CString::new(super::kernel::name(number)).unwrap_or_default();
             // SAFETY: the module is loaded.
             loaded.kernels.push(
                 unsafe { result::module::get_function(handle, name) }

@@ -126,11 +126,13 @@ impl Event for CudaEvent {
         unsafe { result::event::synchronize(self.bound()?) }.map_err(cuda(FAILED))
     }
 
-    fn precede(&self, stream: StreamHandle) -> Result<()> {
+    fn precede(&self, stream: &dyn Stream) -> Result<()> {
         // SAFETY: the event is live, and the handle is that of a live `CudaStream`.
-        unsafe { sys::cuStreamWaitEvent(with_exposed_provenance_mut(stream), self.bound()?, 0) }
-            .result()
-            .map_err(cuda(FAILED))
+        unsafe {
+            sys::cuStreamWaitEvent(with_exposed_provenance_mut(stream.handle()), self.bound()?, 0)
+        }
+        .result()
+        .map_err(cuda(FAILED))
     }
 
     fn since(&self, start: &dyn Event) -> Result<Duration> {

@@ -9,6 +9,7 @@ use super::half_fma::replace_half_fma;
 use super::intrinsics::stand_in;
 use crate::emit::{Built, SHARED};
 use crate::failure;
+use crate::nvptx::kernel;
 
 pub struct Ported {
     /// Whether threads wait for each other.
@@ -43,7 +44,7 @@ pub fn to_host(module: &Module<'_>, kernels: usize) -> Result<Ported> {
 
     let builder = context.create_builder();
     for number in 0..kernels {
-        let kernel = (module.get_function(&format!("pass{number}")))
+        let kernel = (module.get_function(&kernel::name(number)))
             .ok_or_else(|| failure("a kernel is missing", number))?;
         kernel.set_call_conventions(0);
         let ty = context.void_type().fn_type(&[pointer.into()], false);

@@ -135,9 +135,9 @@ impl Event for Mark {
         state.failure.clone().map_or(Ok(()), Err)
     }
 
-    fn precede(&self, stream: StreamHandle) -> Result<()> {
+    fn precede(&self, stream: &dyn Stream) -> Result<()> {
         let position = self.position;
-        lock(&self.state).push(stream, move |state| {
+        lock(&self.state).push(stream.handle(), move |state| {
             state.reach(position);
             Ok(())
         });

@@ -3,7 +3,7 @@
 //! A thread runs until it must wait, and every other block runs its threads backwards, so a missing
 //! barrier shows. Each block finds a pattern in its shared memory.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
@@ -13,11 +13,11 @@ use shcore::plan::WARP;
 use super::PATTERN;
 use super::intrinsics::{REGISTERS, RUNNING, Wait, YIELDER};
 use super::port::to_host;
-use crate::failure;
 use crate::jit::Library;
 use crate::machine::{Machine, Optimized};
 use crate::nvptx::driver::{Module, StreamHandle};
 use crate::nvptx::launch::Grid;
+use crate::{failure, lock};
 
 const STACK_BYTES: usize = 1 << 20;
 
@@ -63,7 +63,7 @@ impl Module for Loaded {
         if columns > i32::MAX as u32 || rows.max(layers) > 65_535 || across * down > 1024 {
             return Err(failure("the launch is beyond CUDA's limits", format!("{grid:?}")));
         }
-        let mut stacks = self.stacks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stacks = lock(&self.stacks);
         let (entry, parameters) = (self.kernels[kernel], parameters.as_ptr());
         // SAFETY: the caller vouches for the parameters, and every thread ends within this call.
         let run = move || unsafe { entry(parameters) };

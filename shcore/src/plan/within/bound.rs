@@ -6,7 +6,7 @@ use std::f64::consts::LN_2;
 use slotmap::SecondaryMap;
 
 use super::Choices;
-use super::enclosure::{ROUNDING, TINIEST};
+use super::enclosure::{LARGEST, ROUNDING, TINIEST};
 use super::exponential::MOST_EXPONENT;
 use super::forms::{Form, Forms, Pass};
 use super::linear::{Leaf, Linear};
@@ -27,6 +27,11 @@ impl Error {
 
     pub const fn absolute(absolute: f64) -> Self {
         Self { absolute, relative: 0.0 }
+    }
+
+    /// That of `value`, which is exact unless it is among `errors`.
+    pub fn of(errors: &Errors, value: Value) -> Self {
+        errors.get(value).copied().unwrap_or(Self::NONE)
     }
 
     /// The distance, for an exact value of this size.
@@ -77,7 +82,7 @@ impl Forms {
         for (number, pass @ Pass { survey, order, forms, .. }) in self.passes.iter().enumerate() {
             let errors = all.push_mut(Errors::new());
             for &value in order {
-                let of = |value| errors.get(value).copied().unwrap_or(Error::NONE);
+                let of = |value| Error::of(errors, value);
                 let (args, size) =
                     (&survey.function[value].args, |value| survey.range(value).magnitude());
                 let error = match &forms[value] {
@@ -145,7 +150,7 @@ impl Forms {
                     }
                 };
                 // The rules hold only while errors are small beside the values' range.
-                if !(error.relative < 0.5 && error.absolute < 1e30) {
+                if !(error.relative < 0.5 && error.absolute < LARGEST) {
                     return (all, f64::INFINITY);
                 }
                 errors.insert(value, error);
@@ -156,9 +161,8 @@ impl Forms {
 }
 
 fn quotient(Pass { survey, .. }: &Pass, [top, bottom]: [Value; 2], errors: &Errors) -> Error {
-    let of = |value| errors.get(value).copied().unwrap_or(Error::NONE);
-    let range = survey.range(bottom);
-    let least = range.low.max(-range.high);
+    let of = |value| Error::of(errors, value);
+    let least = survey.range(bottom).least();
     let shrinks = of(bottom).at(least) / least;
     let exact = Error { absolute: of(top).absolute / least, relative: of(top).relative + shrinks };
     if shrinks < 0.5 {
@@ -176,7 +180,7 @@ fn weighted_mean(
     [top, bottom]: [Value; 2],
     errors: &Errors,
 ) -> Option<Error> {
-    let of = |value| errors.get(value).copied().unwrap_or(Error::NONE);
+    let of = |value| Error::of(errors, value);
     let [Some(Form::Linear(total)), Some(Form::Linear(weights))] =
         [top, bottom].map(|value| forms.get(value))
     else {

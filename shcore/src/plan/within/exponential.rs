@@ -3,9 +3,8 @@
 use std::f64::consts::{LN_2, PI};
 use std::sync::Arc;
 
+use super::arithmetic::{Arithmetic, through};
 use super::enclosure::ROUNDING;
-use super::fit::through;
-use super::rewrite::Arithmetic;
 use crate::plan::Target;
 use crate::scalar::{Constant, Scalar};
 use crate::term::Term;
@@ -27,8 +26,7 @@ pub enum Exponential {
 impl Exponential {
     /// The cheapest form with at most this relative error.
     pub fn cheapest(allowed: f64, target: Target) -> Option<Self> {
-        let corrected = (target.lookup_cost(target.looked_up.max(1)) == 1)
-            .then_some(Self::Corrected(target.looked_up));
+        let corrected = (target.looked_up > 0).then_some(Self::Corrected(target.looked_up));
         corrected
             .into_iter()
             .chain((1..=5).map(Self::Polynomial))

@@ -6,12 +6,10 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
+use super::arithmetic::{Arithmetic, Polynomial, through};
 use super::bound::Error;
 use super::curve::{Family, Formula};
 use super::enclosure::{ROUNDING, TINIEST};
-use super::rewrite::Arithmetic;
 use crate::plan::Target;
 use crate::scalar::{Constant, Scalar};
 use crate::term::Term;
@@ -20,9 +18,8 @@ const FRACTION_BITS: u32 = 23;
 const MOST_OCTAVES: usize = 32;
 /// The intervals that one proof may look at.
 const FUEL: usize = 20_000;
-
-/// Coefficients, from the constant up.
-type Polynomial = SmallVec<[f64; 12]>;
+/// The fits that look good enough, and for which a proof is tried.
+const MOST_PROOFS: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Shape {
@@ -102,17 +99,17 @@ impl Fit {
         let mut shapes: Vec<Shape> =
             Shape::all().filter(|shape| shape.cost(target) + 1 < family.cost).collect();
         shapes.sort_by_key(|shape| shape.cost(target));
-        let mut attempts = 4;
-        shapes.into_iter().find_map(|shape| {
+        let likely = shapes.into_iter().filter_map(|shape| {
             let (mut fit, pieces) = Self::scaled(shape, family.domain, target.features.fma)?;
             let (allowed, used) = fit.interpolate(&family.formula, &pieces, allowed)?;
-            attempts -= 1;
+            Some((fit, pieces, allowed, used))
+        });
+        likely.take(MOST_PROOFS).find_map(|(fit, pieces, allowed, used)| {
             // Claiming little more than the samples show leaves the rest of the budget for other curves.
-            let proved = [(used * 1.2 + 0.1).min(1.0), 1.0].into_iter().filter(|_| attempts >= 0);
-            fit.error = proved
-                .map(|share| allowed.times(share))
-                .find(|&error| fit.meets(&family.formula, &pieces, error))?;
-            Some(fit)
+            let mut claims =
+                [(used * 1.2 + 0.1).min(1.0), 1.0].map(|share| allowed.times(share)).into_iter();
+            let error = claims.find(|&error| fit.meets(&family.formula, &pieces, error))?;
+            Some(Self { error, ..fit })
         })
     }
 
@@ -277,22 +274,4 @@ impl Fit {
             arithmetic.mul_add(sum, variable, coefficient(power))
         })
     }
-}
-
-/// The polynomial through `points`, with coefficients that are `f32`s.
-pub fn through(points: &[(f64, f64)]) -> Polynomial {
-    let mut differences: Polynomial = points.iter().map(|point| point.1).collect();
-    for order in 1..points.len() {
-        for index in (order..points.len()).rev() {
-            let run = points[index].0 - points[index - order].0;
-            differences[index] =
-                if run == 0.0 { 0.0 } else { (differences[index] - differences[index - 1]) / run };
-        }
-    }
-    // Newton's form is multiplied out from its innermost term.
-    for first in (0..points.len() - 1).rev() {
-        (first..points.len() - 1)
-            .for_each(|power| differences[power] -= points[first].0 * differences[power + 1]);
-    }
-    differences.iter().map(|&coefficient| f64::from(coefficient as f32)).collect()
 }

@@ -231,7 +231,7 @@ impl Finder<'_> {
                 Some(Form::Exponential(Linear::of_operand(survey, value)?, base))
             }
             Node::Op(Op::Div) if survey.function.as_constant(args[1]).is_none() => {
-                let least = survey.range(args[1]).low.max(-survey.range(args[1]).high);
+                let least = survey.range(args[1]).least();
                 (are_bounded(args) && least >= LARGEST.recip()).then_some(Form::Quotient)
             }
             _ => (survey.function[value].ty == Scalar::F32)

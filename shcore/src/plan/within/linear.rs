@@ -145,7 +145,7 @@ impl Linear {
 
     /// The error of the sum in any order, given those of its operands.
     pub fn error(&self, survey: &Survey, errors: &SecondaryMap<Value, Error>) -> Error {
-        let error = |value| errors.get(value).copied().unwrap_or(Error::NONE);
+        let error = |value| Error::of(errors, value);
         let mut signs = self.constants.map(|sum| sum != 0.0);
         let (mut total, mut alike) = (0.0, Error::NONE);
         for leaf in &self.leaves {

@@ -5,6 +5,7 @@
 //! may move, and [`bound`] how far they do. This module shares the budget out, and [`rewrite`] writes
 //! the result. A value is NaN in the result exactly where it is in the exact program.
 
+mod arithmetic;
 mod bound;
 mod curve;
 mod enclosure;

@@ -1,11 +1,11 @@
 //! Writes each value that may move in the form that was chosen for it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use slotmap::SecondaryMap;
 
 use super::Choices;
+use super::arithmetic::Arithmetic;
 use super::bound::Error;
 use super::exponential::MOST_EXPONENT;
 use super::forms::{Form, Forms, Pass};
@@ -13,29 +13,10 @@ use super::linear::{Leaf, Linear};
 use crate::op::Op;
 use crate::plan::Target;
 use crate::plan::draft::Drafts;
-use crate::scalar::{Constant, Scalar};
+use crate::scalar::Scalar;
 use crate::simplify::remove_dead_code;
 use crate::ssa::{Node, Value, Writer};
 use crate::term::Term;
-
-/// The cheapest instructions of a target.
-#[derive(Clone, Copy)]
-pub struct Arithmetic<'a> {
-    writer: &'a Writer,
-    fused: bool,
-}
-
-impl<'a> Arithmetic<'a> {
-    /// `a * b + c`, rounded once or twice.
-    pub fn mul_add(self, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Term<'a> {
-        if self.fused { a.mul_add(b, c) } else { a * b + c }
-    }
-
-    pub fn look_up(self, entries: &Arc<[Constant]>, index: Term<'a>) -> Term<'a> {
-        let table = self.writer.function().add_table(entries);
-        self.writer.push(Node::Table(table), entries[0].ty(), &[index])
-    }
-}
 
 pub fn apply(drafts: &mut Drafts, forms: &Forms, choices: &Choices, target: Target) {
     let errors = forms.errors(choices).0;

@@ -106,6 +106,11 @@ impl FloatFact {
         self.high.max(-self.low)
     }
 
+    /// The least absolute value.
+    pub fn least(self) -> f64 {
+        self.low.max(-self.high).max(0.0)
+    }
+
     /// Whether the sign bit of a number may be set.
     fn may_be_negative(self) -> bool {
         self.low < 0.0 || self.minus_zero
@@ -204,12 +209,7 @@ pub(super) fn apply(op: Op, ty: Scalar, operands: &[Fact], from: Scalar, twice: 
             FloatFact { low: 0.0, minus_zero: false, ..FloatFact::ANY }
         }
         (Op::Neg, _) => a.negated(),
-        (Op::Abs, _) => FloatFact {
-            low: a.low.max(-a.high).max(0.0),
-            high: a.magnitude(),
-            minus_zero: false,
-            ..a
-        },
+        (Op::Abs, _) => FloatFact { low: a.least(), high: a.magnitude(), minus_zero: false, ..a },
         (Op::Sqrt, _) => FloatFact {
             nan: a.nan || a.low < 0.0,
             grain: FINEST,
