@@ -26,6 +26,9 @@ pub enum Error {
     /// A loop ran for longer than the limit allows.
     #[error("a loop did not end within {0} iterations; `iteration_limit` raises the limit")]
     IterationLimit(u32),
+    /// A program is past one of the limits on its size.
+    #[error("{0}")]
+    TooLarge(String),
     /// A graph breaks one of its invariants.
     #[error("invalid graph: {0}")]
     Invalid(String),

@@ -13,6 +13,7 @@ pub mod graph;
 pub mod interpret;
 pub mod lang;
 pub mod library;
+pub mod limits;
 pub mod op;
 pub mod plan;
 mod program;

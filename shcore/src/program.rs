@@ -22,6 +22,7 @@ impl Program {
 
     pub(crate) fn from_result(graph: Result<Graph>) -> Self {
         Self(graph.and_then(|mut graph| {
+            graph.check_limits()?;
             graph.make_names_unique();
             graph.verify().map(|()| Arc::new(graph))
         }))

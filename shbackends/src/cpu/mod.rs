@@ -10,6 +10,7 @@ mod memory;
 mod outline;
 mod run;
 mod schedule;
+mod stack;
 mod threads;
 mod worker;
 
@@ -228,7 +229,7 @@ impl Backend for Cpu {
         let wide_offsets = run::needs_wide_offsets(&pipeline, bindings);
         let (object, outlines, margins) =
             self.generate(&pipeline, wide_offsets, |module, outlines, margins| {
-                Ok((module.object()?, outlines, margins))
+                Ok((stack::bounded_object(&module)?, outlines, margins))
             })?;
         let entries = Entries::load(&object, outlines.len(), self.emulator.as_deref())?;
         let code = schedule::Code { pipeline, entries, outlines, margins };

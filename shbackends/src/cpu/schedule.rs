@@ -121,7 +121,7 @@ impl Planner<'_> {
         let halos = passes.iter().filter_map(|&pass| Some(pipeline.passes[pass].ring()?.halo));
         let load = Load {
             height,
-            work_per_row: passes.iter().map(work).sum(),
+            work_per_row: passes.iter().map(work).fold(0, usize::saturating_add),
             halo: halos.max().unwrap_or(0),
             grain: passes.iter().map(|&pass| outlines[pass].height()).max().unwrap_or(1),
         };

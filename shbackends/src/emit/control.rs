@@ -1,6 +1,6 @@
 //! Branches and loops under masks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use inkwell::basic_block::BasicBlock;
 use shcore::Scalar;
@@ -8,7 +8,6 @@ use shcore::op::Op;
 use shcore::plan::Level;
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
-use slotmap::SecondaryMap;
 
 use super::ir::Phi;
 use super::{Emitter, Memory};
@@ -25,7 +24,7 @@ enum Kind<'a, 'c> {
     Loop {
         before: BasicBlock<'c>,
         header: BasicBlock<'c>,
-        carries: SecondaryMap<Value, Phi<'a, 'c>>,
+        carries: BTreeMap<Value, Phi<'a, 'c>>,
         /// The lanes that are still in the loop, if they can leave it at different times.
         active: Option<Phi<'a, 'c>>,
         /// The iterations that the limit still allows, this one included.
@@ -63,6 +62,18 @@ impl<'a, 'c> Emitter<'a, 'c> {
         }
     }
 
+    /// Starts a new basic block, since LLVM's time grows with the square of a block's length.
+    ///
+    /// LLVM would join plain blocks again, so a branch that is never taken stands between them.
+    pub(super) fn cut_block(&self) {
+        let (ir, width) = (self.ir, self.slot(Slots::WIDTH, Scalar::I32));
+        let never = || {
+            ir.call("llvm.sideeffect", &[], &[]);
+            Vec::new()
+        };
+        ir.rarely(width.equals(0), never, Vec::new);
+    }
+
     fn enter(&mut self, kind: Kind<'a, 'c>, mask: Option<Term<'a>>) {
         self.regions.push(Region { outer_mask: std::mem::replace(&mut self.mask, mask), kind });
         self.loaded.push(HashMap::new());
@@ -92,11 +103,11 @@ impl<'a, 'c> Emitter<'a, 'c> {
     fn close_arm(&mut self, position: usize, phis: &[Value], operand: usize) {
         let Kind::Arm { from, end, start } = self.leave() else { unreachable!("verified") };
         let (ir, pass) = (self.ir, self.shape.pass);
-        let taken: SecondaryMap<Value, ()> =
-            phis.iter().map(|&phi| (pass.function()[phi].args[operand], ())).collect();
+        let taken: HashSet<Value> =
+            phis.iter().map(|&phi| pass.function()[phi].args[operand]).collect();
         let last = ir.jump(end);
         for &value in &pass.function().order()[start..position] {
-            if taken.contains_key(value) && pass.levels()[value] > Level::Row {
+            if taken.contains(&value) && pass.levels()[value] > Level::Row {
                 let inside = self.values[value];
                 let zero = ir.term(inside.ty(), ir.value(inside).get_type().const_zero());
                 self.values[value] = ir.phi(end, inside, last).add(zero, from);
@@ -117,12 +128,12 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let limit = self.slot(Slots::ITERATION_LIMIT, Scalar::U32);
         let header = ir.new_block("loop");
         let before = ir.jump(header);
-        let carries: SecondaryMap<Value, Phi<'a, 'c>> = carries
+        let carries: BTreeMap<Value, Phi<'a, 'c>> = carries
             .iter()
             .zip(initial)
             .map(|(&carry, initial)| (carry, ir.phi(header, initial, before)))
             .collect();
-        self.values.extend(carries.iter().map(|(carry, phi)| (carry, phi.term)));
+        self.values.extend(carries.iter().map(|(&carry, phi)| (carry, phi.term)));
         let active = self.lanes_of(repeat).and(self.mask).map(|mask| ir.phi(header, mask, before));
         let fuel = ir.phi(header, limit, before);
         self.enter(
@@ -158,7 +169,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
             .iter()
             .map(|&next| &function[next].args);
         let mut incoming: Vec<_> = nexts
-            .map(|args| (carries[args[0]], ir.spread(self.values[args[1]], self.lanes_of(args[0]))))
+            .map(|args| {
+                (carries[&args[0]], ir.spread(self.values[args[1]], self.lanes_of(args[0])))
+            })
             .collect();
         let (together, mut again) = self.conjuncts(function[function.order()[position]].args[0]);
         for &exit in function.following(position, Node::Exit) {

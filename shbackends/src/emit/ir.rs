@@ -4,6 +4,7 @@
 //! and an `f16` is kept as its bits.
 
 use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
 
 use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -54,6 +55,8 @@ pub struct Ir<'c> {
     /// Where images are.
     pub space: AddressSpace,
     values: RefCell<Vec<BasicValueEnum<'c>>>,
+    /// The current function's stack spaces of each type and count, the oldest first.
+    spaces: RefCell<HashMap<(Scalar, usize), VecDeque<PointerValue<'c>>>>,
 }
 
 impl<'c> Ir<'c> {
@@ -69,6 +72,7 @@ impl<'c> Ir<'c> {
             permutes_bytes: false,
             space,
             values: RefCell::default(),
+            spaces: RefCell::default(),
         }
     }
 
@@ -85,6 +89,7 @@ impl<'c> Ir<'c> {
             self.context.void_type().fn_type(parameters, false)
         };
         let function = self.module.add_function(name, ty, None);
+        self.spaces.take();
         function.add_attribute(
             AttributeLoc::Function,
             self.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0),
@@ -438,8 +443,21 @@ impl<'c> Ir<'c> {
         self.builder.position_at_end(done);
     }
 
-    /// Stack space for `count` values of `ty`.
+    /// Stack space for `count` values of `ty`, to be used at once: later fetches take it over.
     pub fn stack(&self, ty: Scalar, count: usize) -> PointerValue<'c> {
+        // A few of each size let neighbouring fetches overlap.
+        const TAKING_TURNS: usize = 16;
+        let mut spaces = self.spaces.borrow_mut();
+        let alike = spaces.entry((ty, count)).or_default();
+        if alike.len() < TAKING_TURNS {
+            alike.push_back(self.new_space(ty, count));
+        } else {
+            alike.rotate_left(1);
+        }
+        alike[alike.len() - 1]
+    }
+
+    fn new_space(&self, ty: Scalar, count: usize) -> PointerValue<'c> {
         let builder = self.context.create_builder();
         let entry = self
             .current()

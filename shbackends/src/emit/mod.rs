@@ -43,6 +43,8 @@ pub use tables::PADDING as TABLE_PADDING;
 pub const WORD: usize = 4;
 /// The words in the widest register.
 const REGISTER: usize = 16;
+/// The CPU's code is cut into blocks of at most about this cost.
+const BLOCK_COST: usize = 4000;
 
 /// A pass, with the choices that a backend has made for it.
 pub struct Shape<'a> {
@@ -114,6 +116,8 @@ pub struct Emitter<'a, 'c> {
     nearby: SecondaryMap<Value, ()>,
     facts: OnceCell<SecondaryMap<Value, Fact>>,
     on_chip: OnChip<'a, 'c>,
+    /// The cost of what has been computed since the last cut.
+    uncut: usize,
 }
 
 impl<'a, 'c> Emitter<'a, 'c> {
@@ -148,6 +152,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             nearby: if ir.permutes { nearby::find(shape) } else { SecondaryMap::new() },
             facts: OnceCell::new(),
             on_chip,
+            uncut: 0,
         };
         for (position, value) in shape.pass.setup().parameters().enumerate() {
             this.values
@@ -212,6 +217,11 @@ impl<'a, 'c> Emitter<'a, 'c> {
         Instruction { node, ty, args }: &Instruction,
         memory: Option<&dyn Memory<'a, 'c>>,
     ) -> Term<'a> {
+        self.uncut += node.cost();
+        if self.uncut > BLOCK_COST && self.ir.flavor != Flavor::Gpu {
+            self.uncut = 0;
+            self.cut_block();
+        }
         let function = self.shape.pass.function();
         let operands: Vec<Term<'a>> = args.iter().map(|&arg| self.values[arg]).collect();
         match *node {

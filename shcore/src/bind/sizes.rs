@@ -9,7 +9,7 @@ use super::{Values, names};
 use crate::error::{Error, Result};
 use crate::graph::*;
 use crate::interpret;
-use crate::storage::MAX_SIDE;
+use crate::limits::MAX_SIDE;
 
 /// Where an [`Extent`] gets its size from in the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

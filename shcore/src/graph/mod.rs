@@ -10,6 +10,7 @@
 
 mod dot;
 mod effect;
+mod measure;
 mod print;
 mod rename;
 mod slice;
@@ -27,6 +28,7 @@ use crate::scalar::{Constant, Scalar};
 
 pub(crate) use effect::Hole;
 pub use effect::{Effect, Message};
+pub(crate) use measure::Tally;
 pub(crate) use slice::uniform_slice;
 
 new_key_type! {

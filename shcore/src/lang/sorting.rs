@@ -5,7 +5,7 @@
 use super::{Number, Numeric, Pixel, Runs, Tuple, Val, Vector, assemble, components, fill, map};
 use crate::graph::Action;
 use crate::op::Op;
-use crate::{record, sorting_network};
+use crate::{limits, record, sorting_network};
 
 /// The two in order, with a NaN last. Of two that compare equal, each appears once.
 fn ordered<E: Number, V: Numeric<E>>(a: V, b: V) -> (V, V) {
@@ -24,6 +24,7 @@ fn precedes<E: Number>(a: Val<E>, b: Val<E>) -> Val<bool> {
 
 /// Sorts in ascending order, with NaN last. Vectors are sorted one component at a time.
 pub fn sort<E: Number, V: Numeric<E>>(values: &mut [V]) {
+    record::keep_within(limits::SORT_WIDTH, values.len());
     put_in_order(values, sorting_network::pairs(values.len()));
 }
 
@@ -35,6 +36,7 @@ fn put_in_order<E: Number, V: Numeric<E>>(values: &mut [V], pairs: Vec<(usize, u
 
 /// The value that [`sort`] would put at `len / 2`: of an even number, the upper middle one.
 pub fn median<E: Number, V: Numeric<E>>(values: &[V]) -> V {
+    record::keep_within(limits::SORT_WIDTH, values.len());
     let mut values = values.to_vec();
     if values.len() == 9 {
         // Once a 3 by 3 square's rows and columns are sorted, the median is on its rising diagonal.
@@ -60,6 +62,7 @@ pub fn sort_with_keys<E: Number, P: Pixel, const N: usize>(
     keys: [Val<E>; N],
     values: [P; N],
 ) -> ([Val<E>; N], [P; N]) {
+    record::keep_within(limits::SORT_WIDTH, N);
     let mut rows: [_; N] = std::array::from_fn(|at| (keys[at], Val::from(at as u32), values[at]));
     for (low, high) in sorting_network::pairs(N) {
         let (a, b) = (rows[low], rows[high]);

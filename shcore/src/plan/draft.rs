@@ -1,8 +1,11 @@
 //! A pipeline whose passes are still being rewritten.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use super::{Area, Buffer, Home};
+use crate::error::Result;
+use crate::limits;
 use crate::simplify::remove_dead_code;
 use crate::ssa::{Function, Node, Value};
 
@@ -38,13 +41,23 @@ impl Drafts {
         self.passes.iter_mut().for_each(|pass| pass.function = change(&pass.function));
     }
 
+    /// [`rewrite`](Self::rewrite) for a change that adds code. It stops as soon as there is too much.
+    pub fn grow(&mut self, mut change: impl FnMut(&Function) -> Function) -> Result<()> {
+        let mut total = 0;
+        self.passes.iter_mut().try_for_each(|pass| {
+            pass.function = change(&pass.function);
+            total += pass.cost();
+            limits::INSTRUCTIONS.check(total)
+        })
+    }
+
     /// Removes the stores to scratch that nothing reads, and the passes that then do nothing.
     pub fn remove_dead_results(&mut self) {
         let mut needed: Vec<bool> =
             self.buffers.iter().map(|buffer| buffer.home != Home::Scratch).collect();
         for pass in self.passes.iter_mut().rev() {
             let is_dead = |node: Node| matches!(node, Node::Store(channel) | Node::Count(channel) if !needed[channel.buffer]);
-            let dead: Vec<Value> = pass
+            let dead: HashSet<Value> = pass
                 .function
                 .iter()
                 .filter(|(_, each)| is_dead(each.node))

@@ -6,10 +6,10 @@ use super::draft::Drafts;
 use super::{Area, Home};
 use crate::bind::Root;
 use crate::graph::Axis;
+use crate::limits::MAX_SIDE;
 use crate::scalar::{Constant, Scalar};
 use crate::simplify::{Liberties, Report, simplify};
 use crate::ssa::{Function, Node, Writer};
-use crate::storage::MAX_SIDE;
 use crate::term::Term;
 
 #[derive(Default)]

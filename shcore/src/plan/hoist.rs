@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use slotmap::SecondaryMap;
+use slotmap::{SecondaryMap, SparseSecondaryMap};
 
 use super::access::with_constant;
 use super::draft::{Draft, Drafts};
@@ -22,6 +22,10 @@ const COLUMN_COST: usize = 9;
 const SAMPLE_COST: usize = 24;
 /// The same for what a thread would otherwise compute once for a whole row.
 const ROW_COST: usize = 32;
+/// The most sources of one pass that get tables of their own. Each takes a pass to fill them.
+const MOST_SOURCES: usize = 64;
+/// The most tables of one source. LLVM's time grows with the square of a pass's stores.
+const MOST_TABLES: usize = 128;
 
 /// What a value changes with, within one run.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +41,8 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
         if let Area::Whole(root) = draft.size {
             let mut tables: HashMap<Value, Vec<(Value, Channel)>> = HashMap::new();
             let mut made: Vec<(Area, Function, Vec<Channel>)> = Vec::new();
-            for (source, values) in candidates(&draft.function, by_rows) {
+            for (source, mut values) in candidates(&draft.function, by_rows) {
+                values.truncate(MOST_TABLES);
                 let size = match draft.function[source].node {
                     Node::Coord(Axis::X) => Area::Row(root),
                     Node::Coord(Axis::Y) => Area::Column(root),
@@ -48,6 +53,9 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
                 let equal = made.iter().position(|(area, other, channels)| {
                     *area == size && channels.len() == results.len() && other.is_same_as(&function)
                 });
+                if equal.is_none() && made.len() >= MOST_SOURCES && matches!(size, Area::Table(_)) {
+                    continue;
+                }
                 let position = equal.unwrap_or_else(|| {
                     let (unstored, first) = (function.clone(), drafts.buffers.len());
                     let channels: Vec<Channel> = (first..first + results.len())
@@ -92,6 +100,7 @@ fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
     let mut depends: SecondaryMap<Value, Depends> = SecondaryMap::new();
     let (mut found, mut taken, mut depth): (Vec<(Value, Vec<Value>)>, _, usize) =
         (Vec::new(), SecondaryMap::new(), 0);
+    let mut places = HashMap::new();
     for (value, instruction) in function.iter() {
         depth =
             depth + usize::from(instruction.node.opens()) - usize::from(instruction.node.closes());
@@ -136,10 +145,9 @@ fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
                 && function[arg].ty != Scalar::Bool
                 && taken.insert(arg, ()).is_none()
             {
-                match found.iter_mut().find(|entry| entry.0 == source) {
-                    Some(entry) => entry.1.push(arg),
-                    None => found.push((source, vec![arg])),
-                }
+                let place = *places.entry(source).or_insert(found.len());
+                found.extend((place == found.len()).then(|| (source, Vec::new())));
+                found[place].1.push(arg);
             }
         }
     }
@@ -156,7 +164,7 @@ fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
                 && matches!(depends[only], Depends::On(_, SAMPLE_COST..)))
             .then_some(only)
         };
-        let mut seen = SecondaryMap::new();
+        let mut seen = SparseSecondaryMap::new();
         let earliest = values.iter().filter_map(|&value| {
             std::iter::successors(Some(value), |&value| behind(value)).take(3).last()
         });
@@ -178,7 +186,7 @@ fn is_position(function: &Function, source: Value) -> bool {
 /// The code for `values` with the column in place of `source`, and their names in it.
 fn extract(function: &Function, source: Value, values: &[Value]) -> (Function, Vec<Value>) {
     let writer = Writer::new(function.successor());
-    let mut renamed = SecondaryMap::new();
+    let mut renamed = SparseSecondaryMap::new();
     renamed.insert(
         source,
         writer.push(Node::Coord(Axis::X), Scalar::I32, &[]).cast(function[source].ty),

@@ -12,7 +12,7 @@ use crate::term::Term;
 
 /// What it costs to store one value of a stage, beyond computing it.
 const STORE_COST: usize = 4;
-/// No pass grows beyond this by repeated copies, which keeps chains of stencils from blowing up.
+/// No pass grows beyond this by inlining, which keeps the work on a chain of stages linear.
 const MAX_COST: usize = 4000;
 
 pub(super) fn inline_stages(
@@ -23,17 +23,35 @@ pub(super) fn inline_stages(
     if matches!(fusion, Fusion::Rings | Fusion::Store) {
         return;
     }
-    for index in 0..drafts.passes.len() {
-        let (earlier, later) = drafts.passes.split_at_mut(index + 1);
-        let Some(producer) = Producer::new(&earlier[index], &drafts.buffers, later) else {
-            continue;
-        };
-        if producer.is_worth_inlining(later, fusion == Fusion::Inline) {
-            for reader in later.iter_mut().filter(|reader| producer.reads(reader).next().is_some())
-            {
+    for_each_producer(drafts, |producer, readers| {
+        if producer.is_worth_inlining(readers, fusion == Fusion::Inline) {
+            for reader in readers {
                 reader.function = tidy(&producer.inlined_into(reader));
             }
         }
+    });
+}
+
+/// Offers each stage that could be inlined to `inline`, in order, with the passes that read it.
+pub(super) fn for_each_producer(
+    drafts: &mut Drafts,
+    mut inline: impl FnMut(&Producer<'_>, &mut [&mut Draft]),
+) {
+    // Inlining a stage adds only reads of earlier ones, which have had their turn.
+    let read = |pass: &Draft| pass.fetches().map(|(_, buffer)| buffer).collect();
+    let reads: Vec<HashSet<usize>> = drafts.passes.iter().map(read).collect();
+    let instructions = drafts.passes.iter().flat_map(|pass| pass.function.iter());
+    let scattered = instructions.filter_map(|(_, each)| each.node.scattered()).collect();
+    for index in 0..drafts.passes.len() {
+        let (earlier, later) = drafts.passes.split_at_mut(index + 1);
+        let Some(producer) = Producer::new(&earlier[index], &drafts.buffers, &scattered) else {
+            continue;
+        };
+        let readers = later.iter_mut().zip(&reads[index + 1..]).filter_map(|(pass, read)| {
+            let reads_it = !read.is_disjoint(&producer.results) && producer.reads(pass).count() > 0;
+            reads_it.then_some(pass)
+        });
+        inline(&producer, &mut readers.collect::<Vec<_>>());
     }
     drafts.remove_dead_results();
 }
@@ -51,8 +69,8 @@ pub(super) struct Producer<'a> {
 }
 
 impl<'a> Producer<'a> {
-    /// `None` if the pass has any effect but its stores to scratch, or a later pass changes those.
-    pub fn new(draft: &'a Draft, buffers: &[Buffer], later: &[Draft]) -> Option<Self> {
+    /// `None` if the pass has any effect but its stores to scratch, or any of those is `scattered` into.
+    fn new(draft: &'a Draft, buffers: &[Buffer], scattered: &HashSet<usize>) -> Option<Self> {
         let function = &draft.function;
         let stored = |node| match node {
             Node::Store(channel) if buffers[channel.buffer].home == Home::Scratch => {
@@ -65,30 +83,26 @@ impl<'a> Producer<'a> {
             .filter(|(_, each)| each.node.has_effect())
             .map(|(_, each)| stored(each.node))
             .collect::<Option<_>>()?;
-        let changed_later = later
-            .iter()
-            .flat_map(|pass| pass.function.iter())
-            .any(|(_, each)| each.node.scattered().is_some_and(|buffer| results.contains(&buffer)));
         let pointwise = function.iter().all(|(value, each)| match each.node {
             Node::Fetch(channel, _) if is_here(function, value) => {
                 buffers[channel.buffer].size == draft.size
             }
             _ => each.args.iter().all(|&arg| !matches!(function[arg].node, Node::Coord(_))),
         });
-        (!changed_later).then_some(Self { draft, results, pointwise })
+        results.is_disjoint(scattered).then_some(Self { draft, results, pointwise })
     }
 
     pub fn reads(&self, reader: &Draft) -> impl Iterator<Item = Value> {
         reader.fetches().filter(|(_, buffer)| self.results.contains(buffer)).map(|(fetch, _)| fetch)
     }
 
-    fn is_worth_inlining(&self, readers: &[Draft], forced: bool) -> bool {
+    fn is_worth_inlining(&self, readers: &[&mut Draft], forced: bool) -> bool {
         let cost = self.draft.cost() - self.results.len();
         let (mut copies, mut loads, mut stays_streamed) = (0, 0, true);
         for reader in readers {
             let positions: HashSet<_> =
                 self.reads(reader).map(|fetch| &reader.function[fetch].args).collect();
-            if positions.len() > 1 && reader.cost() + positions.len() * cost > MAX_COST {
+            if reader.cost() + positions.len() * cost > MAX_COST {
                 return false;
             }
             copies += positions.len();

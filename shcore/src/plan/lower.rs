@@ -96,7 +96,7 @@ pub fn lower(
     let Converted { mut drafts, fixed, unrounded } = convert(program, formats, target, trace)?;
     trace.step("convert to SSA", &drafts);
     // Unrolling and folding come first, since they show the offsets at which stages are read.
-    drafts.rewrite(|function| tidy(function, trace));
+    drafts.grow(|function| tidy(function, trace))?;
     drafts.remove_dead_results();
     trace.step("simplify", &drafts);
     inline::inline_stages(&mut drafts, tuning.fusion, &mut |function| tidy(function, trace));
@@ -120,7 +120,7 @@ pub fn lower(
     if liberties.fast && target.features.estimates {
         drafts.rewrite(ssa::estimate);
     }
-    drafts.rewrite(expand);
+    drafts.grow(expand)?;
     trace.step("expand the library", &drafts);
     if !tuning.unsimplified {
         let mut compactor = Compactor::new(&drafts, target.by_rows);

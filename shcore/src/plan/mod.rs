@@ -105,12 +105,13 @@ impl Pipeline {
     /// The passes that read the results of one, if those are all that it does and nothing changes them.
     fn readers_of_private(&self, index: usize) -> Option<Vec<usize>> {
         let (pass, later) = (&self.passes[index], index + 1..self.passes.len());
-        let written = pass.written();
-        let meets = |buffers: Vec<usize>| buffers.iter().any(|buffer| written.contains(buffer));
-        let private = written.iter().all(|&buffer| self.buffers[buffer].home == Home::Scratch)
-            && pass.scattered().is_empty()
-            && !self.passes[later.clone()].iter().any(|pass| meets(pass.scattered()));
-        private.then(|| later.filter(|&reader| meets(self.passes[reader].read())).collect())
+        let meets = |buffers: &[usize]| {
+            pass.written.iter().any(|buffer| buffers.binary_search(buffer).is_ok())
+        };
+        let private = pass.written.iter().all(|&buffer| self.buffers[buffer].home == Home::Scratch)
+            && pass.scattered.is_empty()
+            && !self.passes[later.clone()].iter().any(|pass| meets(&pass.scattered));
+        private.then(|| later.filter(|&reader| meets(&self.passes[reader].read)).collect())
     }
 }
 
@@ -170,6 +171,9 @@ pub struct Pass {
     kept: Kept,
     levels: Levels,
     setup: Setup,
+    read: Vec<usize>,
+    written: Vec<usize>,
+    scattered: Vec<usize>,
 }
 
 impl Pass {
@@ -178,6 +182,15 @@ impl Pass {
         let levels = Levels::new(&function);
         Ok(Self {
             setup: Setup::new(&function, &levels),
+            read: buffers(&function, |node| match node {
+                Node::Fetch(channel, _) => Some(channel.buffer),
+                _ => None,
+            }),
+            written: buffers(&function, |node| match node {
+                Node::Store(channel) => Some(channel.buffer),
+                _ => None,
+            }),
+            scattered: buffers(&function, Node::scattered),
             function,
             size,
             kept: Kept::Whole,
@@ -227,34 +240,22 @@ impl Pass {
 
     /// The buffers that it writes, in order. It writes every channel of each.
     pub fn written(&self) -> Vec<usize> {
-        self.buffers(
-            |node| if let Node::Store(channel) = node { Some(channel.buffer) } else { None },
-        )
+        self.written.clone()
     }
 
     /// The buffers in which it writes chosen places, in order.
     pub fn scattered(&self) -> Vec<usize> {
-        self.buffers(Node::scattered)
+        self.scattered.clone()
     }
 
     /// Those of [`scattered`](Self::scattered) in which it counts.
     pub fn counted(&self) -> Vec<usize> {
-        self.buffers(|node| node.scattered().filter(|_| matches!(node, Node::Count(_))))
+        buffers(&self.function, |node| node.scattered().filter(|_| matches!(node, Node::Count(_))))
     }
 
     /// The buffers that it reads, in order.
     pub fn read(&self) -> Vec<usize> {
-        self.buffers(
-            |node| if let Node::Fetch(channel, _) = node { Some(channel.buffer) } else { None },
-        )
-    }
-
-    fn buffers(&self, buffer: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
-        let mut buffers: Vec<usize> =
-            self.function.iter().filter_map(|(_, each)| buffer(each.node)).collect();
-        buffers.sort_unstable();
-        buffers.dedup();
-        buffers
+        self.read.clone()
     }
 
     /// Whether it has a loop.
@@ -280,6 +281,15 @@ impl Pass {
             .map(|(_, each)| each.node.cost())
             .sum()
     }
+}
+
+/// The buffers that `buffer` finds in the instructions of `function`, in order.
+fn buffers(function: &Function, buffer: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
+    let mut buffers: Vec<usize> =
+        function.iter().filter_map(|(_, each)| buffer(each.node)).collect();
+    buffers.sort_unstable();
+    buffers.dedup();
+    buffers
 }
 
 impl fmt::Display for Pipeline {

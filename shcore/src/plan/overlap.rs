@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::bands::{TALLEST, offset_from};
 use super::draft::{Draft, Drafts};
-use super::inline::Producer;
+use super::inline::{Producer, for_each_producer};
 use super::{Area, Level, Levels};
 use crate::graph::Axis;
 use crate::sampling::Wrap;
@@ -18,18 +18,13 @@ const RING_COST: usize = 14;
 const MAX_COST: usize = 240;
 
 pub(super) fn inline_into_bands(drafts: &mut Drafts, tidy: &mut dyn FnMut(&Function) -> Function) {
-    for index in 0..drafts.passes.len() {
-        let (earlier, later) = drafts.passes.split_at_mut(index + 1);
-        let Some(producer) = Producer::new(&earlier[index], &drafts.buffers, later) else {
-            continue;
-        };
-        let mut readers = later.iter_mut().filter(|reader| producer.reads(reader).next().is_some());
-        let (Some(reader), None) = (readers.next(), readers.next()) else { continue };
-        if let Some(function) = inlined(&producer, reader) {
+    for_each_producer(drafts, |producer, readers| {
+        if let [reader] = readers
+            && let Some(function) = inlined(producer, reader)
+        {
             reader.function = tidy(&function);
         }
-    }
-    drafts.remove_dead_results();
+    });
 }
 
 /// Whether it has no branches, even once the library is expanded, and reads only at fixed offsets.
@@ -63,8 +58,8 @@ fn inlined(producer: &Producer<'_>, reader: &Draft) -> Option<Function> {
     let (extra, results) = ((bottom - top) as usize, producer.results.len());
     let pays = extra * (stage.cost() + TALLEST * results) <= TALLEST * RING_COST * results
         && reader.cost() + (extra + 1) * stage.cost() <= MAX_COST;
-    let suits = suits_bands(function) && suits_bands(&stage.function);
-    (extra > 0 && pays && suits && stage.size == reader.size).then_some(())?;
+    let suits = || suits_bands(function) && suits_bands(&stage.function);
+    (extra > 0 && pays && suits() && stage.size == reader.size).then_some(())?;
 
     let writer = Writer::new(function.successor());
     let y = writer.push(Node::Coord(Axis::Y), Scalar::I32, &[]);

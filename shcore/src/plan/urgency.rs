@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use slotmap::SecondaryMap;
+use slotmap::SparseSecondaryMap;
 
 use crate::op::Op;
 use crate::ssa::{Function, Instruction, Node, Value};
@@ -53,7 +53,8 @@ pub(super) fn reorder(function: &Function) -> Function {
 
 /// Of the `values` that can start soonest, takes the one that the most waits for, and so on.
 fn by_urgency(function: &Function, values: &[Value]) -> Vec<Value> {
-    let mut to_end: SecondaryMap<Value, usize> = values.iter().map(|&value| (value, 0)).collect();
+    let mut to_end: SparseSecondaryMap<Value, usize> =
+        values.iter().map(|&value| (value, 0)).collect();
     for &value in values.iter().rev() {
         let own = to_end[value] + latency(&function[value]);
         to_end[value] = own;
@@ -63,7 +64,7 @@ fn by_urgency(function: &Function, values: &[Value]) -> Vec<Value> {
             }
         }
     }
-    let (mut ready, mut left) = (SecondaryMap::<Value, usize>::new(), values.to_vec());
+    let (mut ready, mut left) = (SparseSecondaryMap::<Value, usize>::new(), values.to_vec());
     let (mut order, mut now) = (Vec::new(), 0);
     loop {
         let start = |value: Value| {

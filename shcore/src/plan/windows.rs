@@ -88,9 +88,10 @@ fn find(draft: &Draft, buffers: &[Buffer]) -> SecondaryMap<Value, Window> {
     }
     for (value, each) in function.iter().filter(|(_, each)| each.ty.is_int()) {
         // A part that something else needs too would be computed twice.
-        let part = |arg: &Value| {
-            windows.get(*arg).filter(|window| window.taps.len() == 1 || uses[arg] == 1).cloned()
+        let whole = |arg: &Value| {
+            windows.get(*arg).filter(|window| window.taps.len() == 1 || uses[arg] == 1)
         };
+        let part = |arg: &Value| whole(arg).cloned();
         let window = match (each.node, &each.args[..]) {
             (Node::Fetch(channel, wrap), &[x, y]) => {
                 let in_step = matches!(draft.size, Area::Whole(_))
@@ -112,7 +113,15 @@ fn find(draft: &Draft, buffers: &[Buffer]) -> SecondaryMap<Value, Window> {
                 Some((_, other, constant)) => {
                     part(&other).and_then(|window| window.with_constant(op, constant, each.ty))
                 }
-                None => part(a).zip(part(b)).and_then(|(a, b)| a.with(op, b)),
+                None if whole(a).zip(whole(b)).is_some_and(|(a, b)| a.can_join(op, b)) => {
+                    // Copying a growing window at each tap would take quadratic time.
+                    let [a, b] = [a, b].map(|arg| match uses[arg] {
+                        1 => windows.remove(*arg),
+                        _ => windows.get(*arg).cloned(),
+                    });
+                    a.zip(b).and_then(|(a, b)| a.with(op, b))
+                }
+                None => None,
             },
             _ => None,
         };
@@ -165,20 +174,26 @@ impl Window {
         Some(self)
     }
 
+    fn can_join(&self, op: Op, other: &Self) -> bool {
+        let op = if op == Op::Sub { Op::Add } else { op };
+        matches!(op, Op::Add | Op::Min | Op::Max)
+            && [self.op, other.op].into_iter().flatten().all(|own| own == op)
+            && (self.channel, self.wrap) == (other.channel, other.wrap)
+    }
+
+    /// `self op other`, for windows that [can join](Self::can_join).
     fn with(self, op: Op, other: Self) -> Option<Self> {
-        let (op, other) = match op {
-            Op::Add | Op::Min | Op::Max => (op, other.joining(op)?),
-            Op::Sub => (Op::Add, other.joining(Op::Add)?.times(-1)?),
-            _ => return None,
-        };
-        let mut this = self.joining(op)?;
+        let (op, other) = if op == Op::Sub { (Op::Add, other.times(-1)?) } else { (op, other) };
+        let (larger, other) =
+            if self.taps.len() < other.taps.len() { (other, self) } else { (self, other) };
+        let mut this = larger.joining(op)?;
         for (at, weight) in other.taps {
             let total = this.taps.entry(at).or_insert(0);
             *total = if op == Op::Add { *total + weight } else { 1 };
             (total.abs() <= MAX_WEIGHT).then_some(())?;
         }
         this.bias += other.bias;
-        ((this.channel, this.wrap) == (other.channel, other.wrap)).then_some(this)
+        Some(this)
     }
 
     /// The lines across and down of which the taps are the product, if that pays.

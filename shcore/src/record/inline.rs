@@ -2,6 +2,7 @@
 
 use super::{Handle, Recorder};
 use crate::graph::*;
+use crate::limits;
 use crate::scalar::Constant;
 use crate::transform::separate_in_outs;
 
@@ -41,6 +42,10 @@ impl Recorder {
             self.graph.stages.remove(ports.main()).map(|stage| stage.body).unwrap_or_default();
         self.graph.order.extend(ports.order.iter().filter(|&&stage| stage != ports.main()));
         self.graph.uniforms.extend(ports.uniforms);
+        self.heed(limits::STAGES.check(self.graph.stages.len()));
+        for &stage in callee.graph.order.iter().filter(|&&stage| stage != callee.graph.main()) {
+            callee.graph.stages[stage].body.iter().for_each(|statement| self.count(statement));
+        }
 
         let [inputs, outputs] = [ports.inputs, ports.outputs]
             .map(|ports| ports.iter().filter_map(Port::variable).collect::<Vec<_>>());

@@ -1,12 +1,14 @@
 //! Records the operations on pixel values into a graph.
 //!
 //! Each thread has a stack of recordings, and operations go to the innermost. A mistake does not
-//! panic: the recording keeps its first error, and hands out zeros until it ends.
+//! panic: the recording keeps its first error, and hands out zeros until it ends. Only one that
+//! passes a limit is cut short.
 
 mod debug;
 mod exits;
 mod handle;
 mod inline;
+mod overflow;
 mod region;
 mod stages;
 
@@ -18,6 +20,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::graph::*;
+use crate::limits;
 use crate::scalar::{Constant, Scalar};
 
 pub use debug::DebugLine;
@@ -25,10 +28,8 @@ pub(crate) use exits::LabelId;
 pub use handle::Handle;
 pub(crate) use handle::{Meaning, Run};
 pub(crate) use inline::Callee;
+pub(crate) use overflow::keep_within;
 pub(crate) use region::Merge;
-
-/// A program that records more statements than this is refused.
-const MAX_STATEMENTS: usize = 4_000_000;
 
 thread_local! {
     static RECORDINGS: RefCell<Vec<Recorder>> = const { RefCell::new(Vec::new()) };
@@ -49,21 +50,31 @@ pub(crate) fn record(function: &str, build: impl FnOnce()) -> Result<Graph> {
         stack.push(recorder);
         Finish(stack.len() - 1)
     });
-    build();
+    overflow::catch(build);
     RECORDINGS.with_borrow_mut(Vec::pop).expect("pushed above").finish()
 }
 
 /// Runs `compute` as though nothing were being recorded.
 pub(crate) fn outside<R>(compute: impl FnOnce() -> R) -> R {
-    let stack = RECORDINGS.take();
-    let result = compute();
-    RECORDINGS.set(stack);
-    result
+    struct Resume(Vec<Recorder>);
+    impl Drop for Resume {
+        fn drop(&mut self) {
+            RECORDINGS.set(std::mem::take(&mut self.0));
+        }
+    }
+
+    let _even_on_panic = Resume(RECORDINGS.take());
+    compute()
 }
 
 /// Works on the current recording, if there is one. `work` must not run the user's code.
 pub(crate) fn with<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
-    RECORDINGS.with_borrow_mut(|stack| stack.last_mut().map(work))
+    RECORDINGS.with_borrow_mut(|stack| {
+        let recorder = stack.last_mut()?;
+        let result = work(recorder);
+        recorder.stop_if_overflowed();
+        Some(result)
+    })
 }
 
 /// Reports a mistake at the current statement.
@@ -80,6 +91,7 @@ pub(crate) fn assign(scalar: Scalar, result: &mut [Handle], action: Action, oper
         Some(recorder) => {
             let dest = recorder.assign(scalar, result.len(), action, operands);
             recorder.name(&dest, result);
+            recorder.stop_if_overflowed();
             None
         }
         None => Some(action),
@@ -117,7 +129,11 @@ pub(crate) struct Recorder {
     /// Tells this recording's handles from those of any other.
     serial: u32,
     error: Option<Error>,
-    statements: usize,
+    /// Whether a limit was passed.
+    overflowed: bool,
+    tally: Tally,
+    /// The pixel functions that are running.
+    calls: usize,
     components: Vec<Component>,
     scopes: Vec<Scope>,
     /// The graph's textures behind each typed texture.
@@ -172,7 +188,9 @@ impl Recorder {
             function: function.into(),
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
             error: None,
-            statements: 0,
+            overflowed: false,
+            tally: Tally::default(),
+            calls: 0,
             components: Vec::new(),
             scopes: vec![Scope::Open],
             textures: Vec::new(),
@@ -218,14 +236,14 @@ impl Recorder {
     }
 
     pub fn push(&mut self, statement: Statement) {
-        self.statements += 1;
-        if self.statements == MAX_STATEMENTS {
-            self.fail(format!(
-                "the program has more than {MAX_STATEMENTS} operations; only `while`, `loop` and `for` over a \
-                 range written in place are run-time loops, and others are unrolled"
-            ));
-        }
+        self.count(&statement);
         self.stage.body.push(statement);
+    }
+
+    fn count(&mut self, statement: &Statement) {
+        self.tally.add(statement);
+        self.heed(self.tally.check());
+        self.heed(limits::TUPLE_LENGTH.check(statement.written().map_or(0, Operand::width)));
     }
 
     /// Records an action into a new variable.

@@ -3,6 +3,7 @@
 use super::exits::Exits;
 use super::{Handle, LabelId, Recorder, Scope};
 use crate::graph::{Action, Kind, Operand, Statement};
+use crate::limits;
 use crate::op::Op;
 use crate::scalar::{Constant, Scalar};
 
@@ -72,6 +73,7 @@ impl Recorder {
             then: None,
         });
         self.push(statement);
+        self.heed(limits::NESTING.check(self.depth()));
     }
 
     /// Ends the first arm of the innermost branch.

@@ -2,6 +2,7 @@
 
 use super::{Handle, Meaning, OpenStage, Recorder, Scope};
 use crate::graph::*;
+use crate::limits;
 
 impl Recorder {
     /// Records what follows into a new stage.
@@ -10,6 +11,7 @@ impl Recorder {
             self.fail("a stage cannot be made under a per-pixel condition or in a run-time loop; make it before, or mark the loop `#[host]`");
         }
         let id = self.graph.stages.insert(Stage { extent, body: Vec::new(), results: Vec::new() });
+        self.heed(limits::STAGES.check(self.graph.stages.len()));
         let stage = OpenStage { id, scope: self.new_scope(), ..OpenStage::default() };
         self.outer_stages.push(std::mem::replace(&mut self.stage, stage));
     }
@@ -32,6 +34,7 @@ impl Recorder {
         let OpenStage { id, body, scope, captured, .. } = std::mem::replace(&mut self.stage, outer);
         self.scopes[scope] = Scope::Closed;
         let mut prelude = self.recompute(&captured);
+        prelude.iter().for_each(|statement| self.count(statement));
         prelude.extend(body);
         self.graph.stages[id].body = prelude;
         self.graph.stages[id].results = results;

@@ -15,6 +15,8 @@ const PLAIN_BUDGET: usize = 256;
 /// The same where constant counters turn reads into plain vector loads, or array elements into values.
 const INDEXING_BUDGET: usize = 3000;
 const MAX_TRIPS: usize = 256;
+/// No function grows beyond this by unrolling, however many loops it has.
+const TOTAL_BUDGET: usize = 30_000;
 
 pub(super) struct Loops {
     positions: SecondaryMap<Value, usize>,
@@ -32,6 +34,8 @@ impl Loops {
         };
         // The total cost and the number of indexing operations before each open loop.
         let (mut open, mut cost, mut indexing, mut last_unrolled) = (Vec::new(), 0, 0, None);
+        let total: usize = function.iter().map(|(_, each)| each.node.cost()).sum();
+        let mut room = TOTAL_BUDGET.saturating_sub(total);
         for (position, (value, instruction)) in function.iter().enumerate() {
             this.positions.insert(value, position);
             cost += instruction.node.cost();
@@ -44,14 +48,16 @@ impl Loops {
                         (partners[position], open.pop().unwrap_or_default());
                     let budget =
                         if indexing > indexing_before { INDEXING_BUDGET } else { PLAIN_BUDGET };
+                    let each_trip = (cost - cost_before).max(1);
                     // An outer loop waits for the next round, which knows what its inner ones came to.
                     let most = if last_unrolled > Some(start) {
                         1
                     } else {
-                        (budget / (cost - cost_before).max(1)).clamp(1, MAX_TRIPS)
+                        (budget.min(room) / each_trip).clamp(1, MAX_TRIPS)
                     };
                     if let Some(trips) = this.trips(function, start, position, most) {
                         this.unrolled.insert(start, trips);
+                        room -= (trips - 1) * each_trip;
                         last_unrolled = Some(position);
                     }
                 }

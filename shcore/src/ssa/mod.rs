@@ -84,7 +84,7 @@ pub enum Node {
         /// The component.
         component: usize,
     },
-    /// A width or height, from 1 to [`MAX_SIDE`](crate::storage::MAX_SIDE).
+    /// A width or height, from 1 to [`MAX_SIDE`](crate::limits::MAX_SIDE).
     Size(Root, Axis),
     /// The pixel's position, from 0 to below the size of its pass.
     Coord(Axis),

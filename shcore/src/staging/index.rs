@@ -7,6 +7,7 @@ use crate::graph::Action;
 use crate::lang::{
     Arg, IntElement, IntoPixel, Numeric, Pixel, Runs, Tuple, Val, Vector, fill, handles,
 };
+use crate::limits;
 use crate::op::Op;
 use crate::record::{self, Handle};
 use crate::scalar::{Constant, Element, Scalar};
@@ -83,6 +84,7 @@ macro_rules! containers {
 
             fn shpix_at_mut(&mut self, index: Val<U>) -> Self::Found<'_> {
                 let $this = self;
+                record::keep_within(limits::ARRAY_LENGTH, $slice.len());
                 let index = clamped(index, $slice.len());
                 Entry { value: read(&$slice, index), elements: &mut $slice, index }
             }
@@ -137,6 +139,7 @@ fn read<X: IntoPixel + Copy>(elements: &[X], index: Val<i32>) -> X::Pixel {
     }
     let scalars: Vec<Scalar> =
         Runs::of(&mut result).runs.iter().flat_map(|run| run.1.iter().map(|_| run.0)).collect();
+    record::keep_within(limits::TABLE_ENTRIES, elements.len().saturating_mul(scalars.len()));
     let elements: Vec<Vec<Handle>> =
         elements.iter().map(|&element| handles(element.into_pixel())).collect();
     let mut matches: Vec<Val<bool>> = Vec::new();
@@ -147,6 +150,7 @@ fn read<X: IntoPixel + Copy>(elements: &[X], index: Val<i32>) -> X::Pixel {
             record::assign(scalar, &mut found, Action::Table(table), &[index.run()]);
             return found[0];
         }
+        record::keep_within(limits::ARRAY_LENGTH, elements.len());
         matches
             .extend((matches.len()..elements.len()).map(|position| index.cmpeq(position as i32)));
         for (candidate, is_it) in column.zip(&matches).skip(1) {

@@ -74,14 +74,20 @@ pub struct Call(Option<&'static Location<'static>>);
 
 impl Call {
     pub fn enter() -> Self {
-        Self(record::with(|recorder| recorder.location))
+        Self(record::with(|recorder| {
+            recorder.enter_call();
+            recorder.location
+        }))
     }
 }
 
 impl Drop for Call {
     fn drop(&mut self) {
         if let Some(location) = self.0 {
-            record::with(|recorder| recorder.location = location);
+            record::with(|recorder| {
+                recorder.leave_call();
+                recorder.location = location;
+            });
         }
     }
 }

@@ -1,8 +1,9 @@
 //! An image with all its halvings, kept in one image of twice its width.
 
-use super::{Format, Image, Layout, MAX_SIDE};
+use super::{Format, Image, Layout};
 use crate::error::{Error, Result};
 use crate::lang::{IVec2, Numeric, Val, ivec2};
+use crate::limits::MAX_SIDE;
 use crate::record;
 use crate::scalar::{Constant, Scalar};
 use crate::term::Evaluator;

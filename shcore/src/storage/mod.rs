@@ -12,4 +12,4 @@ pub use memory::{Memory, Resident};
 pub use mip_chain::MipChain;
 pub(crate) use mip_chain::mip_level;
 pub use sample::Sample;
-pub use view::{Description, Image, ImageMut, Layout, MAX_SIDE, View};
+pub use view::{Description, Image, ImageMut, Layout, View};

@@ -2,10 +2,8 @@
 
 use super::{Format, Memory, Sample};
 use crate::error::{Error, Result};
+use crate::limits::MAX_SIDE;
 use crate::scalar::{Constant, Scalar};
-
-/// The greatest width or height. It keeps sums of coordinates and offsets within an `i32`.
-pub const MAX_SIDE: usize = 1 << 28;
 
 /// Borrowed pixels: an [`Image`] to read or an [`ImageMut`] to write.
 ///

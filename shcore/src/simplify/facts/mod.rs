@@ -6,10 +6,10 @@ mod int;
 use slotmap::SecondaryMap;
 
 use crate::graph::Axis;
+use crate::limits::MAX_SIDE;
 use crate::op::Op;
 use crate::scalar::{Constant, Scalar};
 use crate::ssa::{Function, Node, Value};
-use crate::storage::MAX_SIDE;
 
 pub use float::FloatFact;
 pub use int::IntFact;
