@@ -2,6 +2,7 @@
 
 mod algebra;
 mod algebra_ports;
+mod alone;
 #[allow(dead_code)]
 #[path = "../../examples/workloads/arrays.rs"]
 mod arrays;
@@ -14,6 +15,7 @@ mod command;
 mod control_flow;
 mod debugging;
 mod device_images;
+mod edge_cases;
 mod elementary;
 mod expr;
 mod filters;
@@ -24,11 +26,15 @@ mod fusion;
 mod gpu_code;
 mod gpu_numerics;
 mod gpu_runtime;
+mod guard_pages;
+mod guarded;
 mod harness;
 mod heap;
 mod in_place;
 mod integers;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod matrices;
 #[cfg(target_os = "linux")]
 mod mock_driver;

@@ -158,7 +158,7 @@ impl Generator {
     }
 }
 
-fn generate(seed: u64) -> Program {
+pub fn generate(seed: u64) -> Program {
     let mut generator = Generator {
         sketch: Sketch::new(),
         random: Random(seed),

@@ -2,6 +2,7 @@
 
 use shpix::prelude::*;
 
+use crate::alone::is_alone;
 use crate::harness::*;
 
 pixel_program! {
@@ -16,6 +17,27 @@ pixel_program! {
             value = value * value + value;
         }
         value
+    }
+
+    fn selects(value: f32, #[host] depth: usize) -> f32 {
+        (0usize..depth).fold(value, |inner: f32, at| if value < at as f32 { inner + 1.0 } else { value })
+    }
+
+    fn square_kernel(src: Texture<f32>, #[host] side: i32) -> f32 {
+        (0i32..side * side).map(|at| src.offset(at % side, at / side) * (at % 7) as f32).sum()
+    }
+
+    fn panics_in_a_stage(src: Texture<f32>) -> f32 {
+        let mut counts = [0f32; 2];
+        counts[coord().x] += stage(|| {
+            let mut value = src.offset(0, 0);
+            while value < 1.0 {
+                value = panics(value);
+            }
+            value
+        })
+        .offset(0, 0);
+        counts[0]
     }
 
     fn panics(value: f32) -> f32 {
@@ -51,19 +73,11 @@ fn kernels_compile_run_and_drop_on_any_thread() {
     }
 }
 
-/// Runs in a process of its own, since other tests map and unmap code too.
 #[test]
 #[cfg(target_os = "linux")]
 fn dropped_kernels_free_their_code() {
-    if std::env::var_os("SHPIX_TEST_ALONE").is_none() {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        let run = alone
-            .args(["--exact", "resources::dropped_kernels_free_their_code"])
-            .env("SHPIX_TEST_ALONE", "1")
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&run.stdout);
-        return assert!(report.contains("1 passed"), "{report}");
+    if !is_alone() {
+        return;
     }
     let code_bytes = || -> u64 {
         let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
@@ -84,6 +98,55 @@ fn dropped_kernels_free_their_code() {
     assert!(code_bytes() > before);
     drop(kernels);
     assert_eq!(code_bytes(), before);
+}
+
+/// `SHPIX_KERNELS` sets how many are compiled.
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_levels_off_as_kernels_come_and_go() {
+    if !is_alone() {
+        return;
+    }
+    let resident_kibibytes = || -> u32 {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
+        line.trim_end_matches("kB").trim().parse().unwrap()
+    };
+    let count = std::env::var("SHPIX_KERNELS").map_or(600, |count| count.parse().unwrap());
+    let device = Device::cpu();
+    let cycle =
+        |amount| assert_eq!(added(&device.load(&add::program(amount)).unwrap()), amount + 1);
+    (0..200).for_each(cycle);
+    let before = resident_kibibytes();
+    (200..count).for_each(cycle);
+    let after = resident_kibibytes();
+    println!("{before} KiB after 200 kernels, and {after} KiB after {count}");
+    assert!(after < before + 512);
+}
+
+#[test]
+fn large_programs_compile_and_run_on_a_small_stack() {
+    let work = || {
+        assert_eq!(
+            map_row::<f32, f32>(&chain::program(64), &[0.0, -1.0, 1.0]),
+            [0.0, 0.0, f32::INFINITY]
+        );
+        assert_eq!(map_row::<f32, f32>(&chain::program(3000), &[0.0, -1.0]), [0.0, 0.0]);
+        assert_eq!(
+            map_row::<f32, f32>(&selects::program(125), &[-1.0, 100.5, 200.0]),
+            [124.0, 124.5, 200.0]
+        );
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_kernel_of_ten_thousand_taps_runs() {
+    let (src, kernel) =
+        (Picture::row(&[1f32; 3], 1), Device::cpu().load(&square_kernel::program(100)));
+    let mut out = src.clone();
+    kernel.unwrap().bind("src", &src).run(&mut out).unwrap();
+    assert_eq!(out.packed(), [(0..10_000).map(|at| at % 7).sum::<i32>() as f32; 3]);
 }
 
 #[test]
@@ -109,6 +172,7 @@ fn a_long_chain_needs_no_deep_stack() {
 #[test]
 fn a_panic_while_building_leaves_the_thread_usable() {
     assert!(std::panic::catch_unwind(panics::program).is_err());
+    assert!(std::panic::catch_unwind(panics_in_a_stage::program).is_err());
     assert_eq!(added(&Device::cpu().load(&add::program(1)).unwrap()), 2);
     assert_eq!((vec2(3.0, 4.0).length()).to_host(), Some(5.0));
 }

@@ -122,7 +122,7 @@ fn generate(seed: u64, [bytes, codes]: [Texture<Float>; 2], deep: Float, wild: F
 }
 
 pixel_program! {
-    fn random(bytes: Texture<f32>, codes: Texture<f32>, deep: f32, wild: f32, #[host] seed: u64) -> Vec2 {
+    pub fn random(bytes: Texture<f32>, codes: Texture<f32>, deep: f32, wild: f32, #[host] seed: u64) -> Vec2 {
         generate(seed, [bytes, codes], deep, wild)
     }
 
