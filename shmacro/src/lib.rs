@@ -4,6 +4,7 @@
 //! `shcore::staging`, where types decide what happens at build time and what is recorded.
 
 mod body;
+mod constants;
 mod derive;
 mod function;
 mod items;

@@ -8,6 +8,7 @@ use syn::{GenericParam, ItemFn, ReturnType, Type};
 
 use crate::function::{Parameter, Role};
 use crate::tokens::{any_token, code, support};
+use crate::types;
 
 pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream> {
     let (visibility, name) = (&function.vis, &function.sig.ident);
@@ -42,19 +43,23 @@ pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream
                     quote!(&mut #local.0),
                 )
             }
-            (Role::Pixel, _) => (
-                ty,
-                quote!(Input),
-                code!(span => <#ty as #support::Parameter>::declare(#text)),
-                quote!(#local),
-            ),
+            (Role::Pixel, _) => {
+                let (ty, argument) = match ty {
+                    Type::Reference(to) if types::is_image(&to.elem) => {
+                        (&*to.elem, quote!(&#local))
+                    }
+                    _ => (ty, quote!(#local)),
+                };
+                let value = code!(span => <#ty as #support::Input>::input(#text));
+                (ty, quote!(Input<'lazy>), value, argument)
+            }
         };
         bounds.push(lazy_bound(ty, quote!(#support::#bound))?);
         declarations.push(code!(span => let mut #local = #value;));
         arguments.push(argument);
     }
     match &function.sig.output {
-        ReturnType::Type(_, ty) => bounds.push(lazy_bound(ty, quote!(#support::Pixel))?),
+        ReturnType::Type(_, ty) => bounds.push(lazy_bound(ty, quote!(#support::Output<'lazy>))?),
         ReturnType::Default if writes.is_empty() && !parameters.iter().any(scatters) => {
             return None;
         }
@@ -89,7 +94,7 @@ pub fn expand(function: &ItemFn, parameters: &[Parameter]) -> Option<TokenStream
                     #(#declarations)*
                     let result = #name::<#(#explicit),*>(#(#arguments),*);
                     #(#writes)*
-                    ports.output(result);
+                    #support::Output::output(result, ports);
                 })
             }
         }

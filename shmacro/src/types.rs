@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
 use syn::{
-    GenericArgument, Generics, Ident, PathArguments, ReturnType, Type, TypeParamBound,
+    GenericArgument, Generics, Ident, PathArguments, PathSegment, ReturnType, Type, TypeParamBound,
     WherePredicate,
 };
 
@@ -22,6 +23,36 @@ pub fn scalar(ty: &Type) -> Option<&Ident> {
         }
         Type::Group(inner) => scalar(&inner.elem),
         _ => None,
+    }
+}
+
+/// Whether `ty` is a texture or a `Scatter`.
+pub fn is_image(ty: &Type) -> bool {
+    match ty {
+        Type::Path(path) => {
+            path.path.segments.last().is_some_and(|last| is_image_name(&last.ident))
+        }
+        Type::Group(inner) => is_image(&inner.elem),
+        _ => false,
+    }
+}
+
+fn is_image_name(name: &Ident) -> bool {
+    listed(name, "Texture Texture1D Texture3D TextureCube Mipmap Scatter")
+}
+
+/// Rewrites the texels of every image type, which are pixel values even inside a host type.
+pub struct Texels;
+
+impl VisitMut for Texels {
+    fn visit_path_segment_mut(&mut self, segment: &mut PathSegment) {
+        if is_image_name(&segment.ident)
+            && let PathArguments::AngleBracketed(arguments) = &mut segment.arguments
+            && let Some(GenericArgument::Type(texel)) = arguments.args.first_mut()
+        {
+            to_pixel(texel);
+        }
+        visit_mut::visit_path_segment_mut(self, segment);
     }
 }
 
@@ -43,17 +74,7 @@ pub fn to_pixel(ty: &mut Type) -> bool {
         Type::Slice(slice) => _ = to_pixel(&mut slice.elem),
         Type::ImplTrait(bounds) => bounds.bounds.iter_mut().for_each(bound_to_pixel),
         Type::TraitObject(bounds) => bounds.bounds.iter_mut().for_each(bound_to_pixel),
-        Type::Path(path) => {
-            let Some(last) = path.path.segments.last_mut() else { return false };
-            let holds_texels =
-                listed(&last.ident, "Texture Texture1D Texture3D TextureCube Mipmap Scatter");
-            if let (true, PathArguments::AngleBracketed(arguments)) =
-                (holds_texels, &mut last.arguments)
-                && let Some(GenericArgument::Type(texel)) = arguments.args.first_mut()
-            {
-                to_pixel(texel);
-            }
-        }
+        Type::Path(_) => Texels.visit_type_mut(ty),
         _ => {}
     }
     false

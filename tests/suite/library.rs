@@ -311,3 +311,54 @@ fn gradient_noise_is_centred_bounded_and_continuous() {
     let moment = |power| actual.iter().step_by(4).map(|x| x.powi(power)).sum::<f32>() / 2000.0;
     assert!(moment(1).abs() < 0.015 && moment(2).sqrt() > 0.1, "{} {}", moment(1), moment(2));
 }
+
+#[test]
+fn constants_are_made_with_the_usual_constructors() {
+    pixel_program! {
+        const HALF: f32 = 0.5;
+        const WEIGHTS: Vec3 = Vec3::new(HALF, -2.0, 4.0);
+        static PALETTE: [Vec3; 3] = [vec3(1.0, 2.0, 3.0), Vec3::splat(HALF), Vec3::NEG_Y];
+        const SHEAR: Mat2 = mat2(Vec2::X, Vec2::from_array([3.0, 1.0]));
+        struct Steps;
+        impl Steps {
+            const BACK: I16Vec2 = i16vec2(-3, 7);
+        }
+
+        fn tested(at: f32) -> [f32; 4] {
+            const MASK: BVec2 = bvec2(false, true);
+            let back = Vec2::select(MASK, 0.0, Steps::BACK.as_vec2());
+            [PALETTE[at as usize].dot(WEIGHTS), (SHEAR * vec2(1.0, at)).x, back.x, back.y]
+        }
+    }
+    let expected = [[8.5, 1.0, -3.0, 0.0], [1.25, 4.0, -3.0, 0.0], [2.0, 7.0, -3.0, 0.0]];
+    assert_eq!(map_row::<f32, f32>(&tested::program(), &[0.0, 1.0, 2.0]), expected.as_flattened());
+}
+
+#[test]
+fn vectors_have_the_limits_of_their_elements() {
+    assert_eq!(IVec2::MIN.to_array().map(Val::to_host), [Some(i32::MIN); 2]);
+    assert_eq!(U8Vec3::MAX.to_array().map(Val::to_host), [Some(255); 3]);
+    assert_eq!(DVec2::NEG_INFINITY.to_array().map(Val::to_host), [Some(f64::NEG_INFINITY); 2]);
+    assert_eq!(
+        (IVec4::NEG_W + IVec4::NEG_ONE).to_array().map(Val::to_host),
+        [-1, -1, -1, -2].map(Some)
+    );
+}
+
+#[test]
+fn vectors_are_made_from_tuples_and_shortened_at_an_index() {
+    let shortened = apply!([[2.0f32], [0.0]], |x: f32| -> Vec3 {
+        let pair = [Vec4::from((Vec3::from((x, 1.0, -x)), 9.0)), Vec4::from((5.0, x, 6.0, 7.0))];
+        pair[x as usize / 2].truncate()
+    });
+    assert_eq!(shortened, [5.0, 2.0, 6.0, 0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_host_number_is_the_start_of_a_blend_or_the_edge_of_a_step() {
+    let shaped = apply!([[0.25f32], [0.75]], |x: f32| -> Vec3 {
+        let low = 4.0;
+        vec3(1.0.lerp(3.0, x), low.lerp(x, 0.5), 0.5.step(x))
+    });
+    assert_eq!(shaped, [1.5, 2.125, 0.0, 2.5, 2.375, 1.0]);
+}

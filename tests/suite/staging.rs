@@ -308,3 +308,45 @@ fn host_conditions_build_only_the_arm_taken() {
 fn recursion_ends_on_a_host_condition() {
     assert_eq!(map_row::<f32, f32>(&power::program(5), &[2.0, -1.0]), [32.0, -1.0]);
 }
+
+pixel_program! {
+    type Grey = Texture<f32>;
+
+    struct Copies {
+        all: Vec<Texture<f32>>,
+    }
+
+    fn shifted(src: Texture<f32>) -> Texture<f32> {
+        stage(|| src.offset(1, 0))
+    }
+
+    fn shift_onto(target: &mut Grey, src: Grey) {
+        *target = shifted(src);
+    }
+
+    fn total(levels: &[Texture<f32>], extra: Option<Texture<f32>>) -> f32 {
+        levels.iter().chain(&extra).map(|level| level.offset(0, 0)).sum()
+    }
+
+    fn sum_of_shifts(src: &Texture<f32>) -> f32 {
+        let (mut copies, mut level) = (Copies { all: Vec::<Texture<f32>>::new() }, *src);
+        #[host]
+        for _ in 0..2 {
+            let last = level;
+            shift_onto(&mut level, last);
+            copies.all.push(level);
+        }
+        total(&copies.all, Some(*src)) + (src.width() * 10 + src.height()) as f32 * 100.0
+    }
+}
+
+#[test]
+fn a_function_that_returns_a_texture_is_a_program_of_its_texels() {
+    assert_eq!(map_row::<f32, f32>(&shifted::program(), &[1.0, 2.0, 4.0]), [2.0, 4.0, 4.0]);
+}
+
+#[test]
+fn textures_pass_through_references_and_host_containers() {
+    let sums = map_row::<f32, f32>(&sum_of_shifts::program(), &[1.0, 2.0, 4.0]);
+    assert_eq!(sums, [3107.0, 3110.0, 3112.0]);
+}

@@ -89,6 +89,12 @@ pub trait Integral<E: IntElement = i32>: Numeric<E> {
         assemble(components(self).map(|x| x.is_positive() & (x & (x - Val::ONE)).cmpeq(Val::ZERO)))
     }
 
+    /// Whether `divisor` goes into each component exactly. Only 0 is a multiple of 0.
+    fn is_multiple_of(self, divisor: impl Arg<Self, E>) -> Self::With<bool> {
+        let divisor: Self = divisor.spread();
+        (self % divisor).replace_where(divisor.cmpeq(Val::ZERO), self).cmpeq(Val::ZERO)
+    }
+
     /// The least power of two that is not below `self`. It wraps if the type cannot hold that.
     fn next_power_of_two(self) -> Self {
         assemble(components(self).map(|x| {

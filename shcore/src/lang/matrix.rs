@@ -38,7 +38,7 @@ impl<T: Number, const R: usize, const C: usize> Matrix<T, R, C> {
     }
 
     /// The matrix with these columns.
-    pub fn from_col_vectors(columns: [Tuple<T, R>; C]) -> Self {
+    pub const fn from_col_vectors(columns: [Tuple<T, R>; C]) -> Self {
         Self(columns)
     }
 
@@ -237,7 +237,7 @@ macro_rules! short_matrices {
         pub type $double = Matrix<f64, $len, $len>;
 
         #[doc = concat!("Makes a [`", stringify!($single), "`] from its columns.")]
-        pub fn $function($($axis: Tuple<f32, $len>),*) -> $single {
+        pub const fn $function($($axis: Tuple<f32, $len>),*) -> $single {
             $single::from_cols($($axis),*)
         }
 
@@ -263,7 +263,7 @@ macro_rules! short_matrices {
 
         impl<T: Number, const R: usize> Matrix<T, R, $len> {
             /// The matrix with these columns.
-            pub fn from_cols($($axis: Tuple<T, R>),*) -> Self {
+            pub const fn from_cols($($axis: Tuple<T, R>),*) -> Self {
                 Self([$($axis),*])
             }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod aggregate;
 mod color;
+mod constants;
 mod geometry;
 mod integral;
 mod linear_space;

@@ -106,6 +106,11 @@ pub trait Sortable<E: Number, const N: usize>: Copy {
         sort(self.items());
     }
 
+    /// The same as [`sort`](Self::sort).
+    fn sort_unstable(&mut self) {
+        self.sort();
+    }
+
     /// A sorted copy.
     fn sorted(mut self) -> Self {
         self.sort();

@@ -40,6 +40,12 @@ macro_rules! resize {
             }
         }
 
+        impl<T: Element, A: Arg<Val<T>, T>> From<(Tuple<T, $short>, A)> for Tuple<T, $long> {
+            fn from((start, $last): (Tuple<T, $short>, A)) -> Self {
+                start.extend($last)
+            }
+        }
+
         impl<T: Element> Tuple<T, $long> {
             /// Drops the last component.
             pub fn truncate(self) -> Tuple<T, $short> {

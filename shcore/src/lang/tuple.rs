@@ -155,6 +155,13 @@ macro_rules! short_tuples {
             }
         }
 
+        #[allow(non_camel_case_types)]
+        impl<T: Element, $($field: Arg<Val<T>, T>),*> From<($($field),*)> for Tuple<T, $len> {
+            fn from(($($field),*): ($($field),*)) -> Self {
+                Self::new($($field),*)
+            }
+        }
+
         short_tuples!(@aliases $len ($($field),*) $($alias $function $cast $ty),*);
     )*};
     (@aliases $len:literal $fields:tt $($alias:ident $function:ident $cast:ident $ty:ty),*) => {$(

@@ -33,7 +33,7 @@ pub use label::{Label, before_iterator_effect, gives_up};
 pub(crate) use looping::repeat_while;
 pub use looping::{Counter, Loop};
 pub use pattern::Scrutinee;
-pub use requirements::{Input, check_field};
+pub use requirements::{Input, Output, check_field};
 pub use signature::{Parameter, Signature, build};
 pub use slot::{Holds, Kind, slot};
 

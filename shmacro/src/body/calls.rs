@@ -22,14 +22,15 @@ const READING: &str = "len is_empty iter get first last contains contains_key cl
 const CONSUMING: &str = "unwrap expect unwrap_or";
 
 /// Methods that take `&mut self`, as far as an element at an index is concerned.
-const CHANGING: &str = "push pop insert remove clear extend next swap reverse fill sort truncate";
+const CHANGING: &str =
+    "push pop insert remove clear extend next swap reverse fill sort sort_unstable";
 
 /// Methods whose closure decides which items there are, which cannot differ from pixel to pixel.
 const SELECTING: &str = "filter take_while skip_while";
 
 impl Rewriter {
     pub(super) fn call(&mut self, call: &mut ExprCall) -> Option<TokenStream> {
-        if let Some(rewritten) = self.number_function(call) {
+        if let Some(rewritten) = self.number_function(call).or_else(|| self.extreme(call)) {
             return Some(rewritten);
         }
         self.check_constructor(call);
@@ -88,7 +89,9 @@ impl Rewriter {
                 || matches!(local.alias, Alias::Likely | Alias::Yes)
         });
         let declared = self.changing_methods.contains(&call.method);
-        if listed(&call.method, OF_NUMBERS)
+        // Many types have a `step` that changes them, which no constant can mean.
+        let is_edge = name == "step" && is_constant(&call.receiver);
+        if (is_edge || listed(&call.method, OF_NUMBERS))
             && !call.args.iter().all(is_literal)
             && !never_host
             && !declared
@@ -98,6 +101,8 @@ impl Rewriter {
 
         let changes = declared
             || listed(&call.method, CHANGING)
+            // A list's takes a length, and a vector's gives a shorter vector.
+            || (name == "truncate" && !call.args.is_empty())
             || ["_mut", "_assign", "_from_slice"].iter().any(|ending| name.ends_with(ending));
         // An element at a pixel index is a copy, so a change that is not foreseen must not compile.
         let (element, named) = (is_element(&call.receiver), self.local(&call.receiver).is_some());

@@ -14,7 +14,7 @@ use crate::types;
 /// Methods of Rust's numbers that take other numbers, which may be pixel values.
 pub const OF_NUMBERS: &str = "min max clamp powf powi pow log atan2 hypot mul_add copysign midpoint rem_euclid div_euclid div_ceil abs_diff \
     wrapping_add wrapping_sub wrapping_mul wrapping_div wrapping_rem wrapping_shl wrapping_shr wrapping_pow \
-    saturating_add saturating_sub saturating_mul rotate_left rotate_right";
+    saturating_add saturating_sub saturating_mul rotate_left rotate_right is_multiple_of lerp";
 
 impl Rewriter {
     /// A call such as `f32::max(a, b)`, which takes the stage of its arguments.
@@ -34,6 +34,22 @@ impl Rewriter {
             let receiver = code!(first.span() => #support::number::<#scalar, _>(#first));
             self.expr(&parse_quote_spanned!(hidden(span)=> #receiver.#function(#(#rest),*)))
         })
+    }
+
+    /// `cmp::min(a, b)` or `cmp::max(a, b)`, as the method, which pixel values have too.
+    pub(super) fn extreme(&mut self, call: &ExprCall) -> Option<TokenStream> {
+        let Expr::Path(path) = &*call.func else { return None };
+        let names: Vec<_> = path.path.segments.iter().map(|segment| &segment.ident).collect();
+        let ([.., module, function], [a, b]) = (&names[..], &Vec::from_iter(&call.args)[..]) else {
+            return None;
+        };
+        if *module != "cmp" || !listed(function, "min max") {
+            return None;
+        }
+        // The import that the path needs must still count as used.
+        let (span, callee) = (hidden(call.span()), &call.func);
+        let value = self.expr(&parse_quote_spanned!(span=> (#a).#function(#b)));
+        Some(code!(span => { let _ = #callee((), ()); #value }))
     }
 
     /// `(a..b).contains(&value)`.
@@ -102,7 +118,7 @@ pub fn as_closure(path: &Expr) -> Option<Expr> {
     let (_, function) =
         scalar_function(path).filter(|(_, name)| is_method(name) || name == "from")?;
     let count = match function {
-        _ if listed(&function, "clamp mul_add") => 3,
+        _ if listed(&function, "clamp mul_add lerp") => 3,
         _ if listed(&function, OF_NUMBERS) => 2,
         _ if listed(&function, "cmp partial_cmp total_cmp to_string clone") => return None,
         _ => 1,

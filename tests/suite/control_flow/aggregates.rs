@@ -10,6 +10,7 @@ twins! { p k;
     a_table_that_is_computed_at_build_time { let squares: Vec<f32> = (0..16).map(|i| (i * i) as f32).collect(); squares[k as usize / 16] }
     a_histogram { let mut bins = [0; 4]; for i in 0..6 { bins[(k >> i) as usize & 3] += 1; } (bins[0] + bins[1] * 10 + bins[2] * 100 + bins[k as usize % 4] * 1000) as f32 }
     nested_arrays { let mut grid = [[0.0; 3]; 2]; for y in 0..2 { for x in 0..3 { grid[y][x] = p * (x + y * 3) as f32; } } grid[k as usize % 2][1] = -1.0; grid[1][k as usize % 3] }
+    an_unstable_sort { let mut rows = [[k, 90, 255 - k], [3, k, 1]]; rows[k as usize % 2].sort_unstable(); (rows[0][0] + rows[0][1] * 300 + rows[1][2] * 7) as f32 }
     bubble_sort { let mut all = [p, 1.0, k as f32 / 99.0, 0.3]; for i in 0..all.len() { for j in 0..all.len() - 1 - i { if all[j] > all[j + 1] { all.swap(j, j + 1); } } } all[1] * 10.0 + all[2] }
     an_index_from_the_same_array { let mut next = [1, 2, 0]; next[next[k as usize % 3]] = 0; next[0] = next[next[1]]; (next[0] * 100 + next[1] * 10 + next[2]) as f32 }
     a_stack { let (mut stack, mut top) = ([0; 8], 0); for bit in 0..8 { if k >> bit & 1 == 1 { stack[top] = bit; top += 1; } } if top == 0 { -1.0 } else { stack[top - 1] as f32 } }

@@ -122,6 +122,16 @@ impl<P: Pixel> Texture<P> {
         IVec2::size_of(self.extent())
     }
 
+    /// The number of columns.
+    pub fn width(self) -> Val<i32> {
+        self.size().x
+    }
+
+    /// The number of rows.
+    pub fn height(self) -> Val<i32> {
+        self.size().y
+    }
+
     fn extent(self) -> Extent {
         self.ids().first().map_or(Extent::Output, |&id| Extent::Texture(id))
     }
