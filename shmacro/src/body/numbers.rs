@@ -43,7 +43,8 @@ impl Rewriter {
         let ([.., module, function], [a, b]) = (&names[..], &Vec::from_iter(&call.args)[..]) else {
             return None;
         };
-        if *module != "cmp" || !listed(function, "min max") {
+        let names_a_type = path.path.segments.iter().any(|segment| !segment.arguments.is_none());
+        if *module != "cmp" || !listed(function, "min max") || names_a_type {
             return None;
         }
         // The import that the path needs must still count as used.

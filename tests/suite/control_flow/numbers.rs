@@ -17,7 +17,7 @@ twins! { p k;
     literals_on_either_side { (1 - k + (k - 1) * 2 + (1 << (k % 5)) + 100 / (k + 1)) as f32 + 1.0 / (2.0 + p) - -0.5 * p }
     literals_in_comparisons { if 0.5 < p && 100 >= k || 7 == k { 1.0 } else { 0.0 } }
     untyped_host_variables { let (gain, bias) = (2.0, 3); gain * p + (bias + k) as f32 + p / gain }
-    the_functions_of_cmp { use std::cmp; (cmp::min(k, 100) + std::cmp::max(7, k) * 300 + cmp::max(k, 255 - k) + cmp::min(3, 4) + cmp::max("a", "bc").len() as i32) as f32 }
+    the_functions_of_cmp { use std::cmp; (cmp::min(k, 100) + std::cmp::max(7, k) * 300 + cmp::max(k, 255 - k) + cmp::min(3, 4) + cmp::max::<i32>(5, 6) + cmp::max("a", "bc").len() as i32) as f32 }
     multiples { let n = k as u32; (n.is_multiple_of(3) as i32 + 2 * (n / 8).is_multiple_of(n % 5) as i32 + 4 * 60u32.is_multiple_of(n) as i32) as f32 }
     host_receivers { 1.0f32.max(p) + 100i32.min(k) as f32 + 0.5f32.mul_add(p, 1.0) + 200u8.saturating_add(k as u8) as f32 }
     associated_functions { f32::max(p, 1.0) + f32::min(0.5, p) + f32::sqrt(p) + i32::abs(k - 99) as f32 + f32::clamp(p, 0.2, 0.4) + f32::sqrt(2.0) }
