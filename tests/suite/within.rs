@@ -184,51 +184,53 @@ fn inputs(seed: u64) -> (Picture<u8>, Picture<u16>, Picture<f32>) {
     (bytes, deep, wild)
 }
 
+/// Holds one random program to `budget`, and gives the share of it that was used.
+pub fn check_random(seed: u64, budget: f64, device: &Device) -> f64 {
+    let (program, (bytes, deep, wild)) = (random::program(seed), inputs(seed));
+    let bindings = [
+        ("bytes", (&bytes).into()),
+        ("codes", Given::Image(bytes.as_image().raw())),
+        ("deep", (&deep).into()),
+        ("wild", (&wild).into()),
+    ];
+    let kernel = device.load(&program.clone().math(Math::Within(budget))).unwrap();
+    let [mut exact, mut floats] =
+        [1; 2].map(|seed| Picture::<f32>::noise(bytes.width, bytes.height, 2, seed));
+    let mut codes = Picture::<u8>::noise(bytes.width, bytes.height, 2, 1);
+    bind(&Device::interpreter().load(&program).unwrap(), &bindings).run(&mut exact).unwrap();
+    bind(&kernel, &bindings)
+        .run(&mut floats)
+        .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    bind(&kernel, &bindings).run(&mut codes).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+
+    let mut used = 0f64;
+    for ((exact, float), code) in
+        exact.packed().into_iter().zip(floats.packed()).zip(codes.packed())
+    {
+        let context = || {
+            format!("seed {seed} on {device}: {float} and code {code} for {exact}, within {budget}")
+        };
+        let is_same = exact == float || (exact.is_nan() && float.is_nan());
+        let distance = if is_same { 0.0 } else { (f64::from(float) - f64::from(exact)).abs() };
+        assert!(distance <= budget, "{}", context());
+        let unrounded =
+            if exact.is_nan() { 0.0 } else { f64::from((exact * 255.0).clamp(0.0, 255.0)) };
+        assert!((f64::from(code) - unrounded).abs() <= 0.5 + 255.0 * budget, "{}", context());
+        used = used.max(distance / budget);
+    }
+    used
+}
+
 #[test]
 fn random_programs_keep_to_their_budgets() {
     let count = std::env::var("SHPIX_PROGRAMS").map_or(300, |count| count.parse().unwrap());
     let (devices, mut moved, mut most_used) = (devices(), 0, 0f64);
     for seed in 0..count {
-        let (program, (bytes, deep, wild)) = (random::program(seed), inputs(seed));
-        let bindings = [
-            ("bytes", (&bytes).into()),
-            ("codes", Given::Image(bytes.as_image().raw())),
-            ("deep", (&deep).into()),
-            ("wild", (&wild).into()),
-        ];
         let (budget, device) = (
             [0.02, 1.0 / 255.0, 1e-3, 1e-4, 2e-6][seed as usize % 5],
             &devices[seed as usize / 5 % devices.len()],
         );
-        let kernel = device.load(&program.clone().math(Math::Within(budget))).unwrap();
-        let [mut exact, mut floats] =
-            [1; 2].map(|seed| Picture::<f32>::noise(bytes.width, bytes.height, 2, seed));
-        let mut codes = Picture::<u8>::noise(bytes.width, bytes.height, 2, 1);
-        bind(&Device::interpreter().load(&program).unwrap(), &bindings).run(&mut exact).unwrap();
-        bind(&kernel, &bindings)
-            .run(&mut floats)
-            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        bind(&kernel, &bindings)
-            .run(&mut codes)
-            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-
-        let mut used = 0f64;
-        for ((exact, float), code) in
-            exact.packed().into_iter().zip(floats.packed()).zip(codes.packed())
-        {
-            let context = || {
-                format!(
-                    "seed {seed} on {device}: {float} and code {code} for {exact}, within {budget}"
-                )
-            };
-            let is_same = exact == float || (exact.is_nan() && float.is_nan());
-            let distance = if is_same { 0.0 } else { (f64::from(float) - f64::from(exact)).abs() };
-            assert!(distance <= budget, "{}", context());
-            let unrounded =
-                if exact.is_nan() { 0.0 } else { f64::from((exact * 255.0).clamp(0.0, 255.0)) };
-            assert!((f64::from(code) - unrounded).abs() <= 0.5 + 255.0 * budget, "{}", context());
-            used = used.max(distance / budget);
-        }
+        let used = check_random(seed, budget, device);
         (moved, most_used) = (moved + u64::from(used > 0.01), most_used.max(used));
     }
     println!(
