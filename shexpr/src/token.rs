@@ -106,7 +106,11 @@ pub fn scan<'t>(
             Err(message) => Err(Problem { span: Some(span), message }),
         }
     };
-    text.split_whitespace().enumerate().map(token).collect()
+    // A label or a jump has a name, so `#`s alone are free to start a comment.
+    let is_code = |piece: &&str| piece.contains(|character| character != '#');
+    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
+    let pieces = lines.flat_map(|line| line.split_whitespace().take_while(is_code));
+    pieces.enumerate().map(token).collect()
 }
 
 /// `None` if the text is not of this form, and an error if it is but is wrong.

@@ -69,7 +69,7 @@ impl Parser {
         let [keyword, values @ ..] = &words[..] else { return Ok(()) };
         let range = || numbers(values).map(|ends: [f32; 2]| ends.map(|end| [end; 3]));
         match keyword.to_ascii_uppercase().as_str() {
-            "TITLE" => self.title = Some(line[keyword.len()..].trim().trim_matches('"').into()),
+            "TITLE" => self.title = Some(title(line[keyword.len()..].trim()).into()),
             "LUT_1D_SIZE" => self.curves.set_size(values, 65_536)?,
             "LUT_3D_SIZE" => self.cube.set_size(values, 256)?,
             "LUT_1D_INPUT_RANGE" => self.curves.domain = range()?,
@@ -129,6 +129,18 @@ impl Table {
                 )
             })?;
         Ok(())
+    }
+}
+
+/// What is in quotes, which may hold a `#`, or else all up to a comment.
+fn title(text: &str) -> &str {
+    match text.strip_prefix('"') {
+        Some(rest) => {
+            let is_end = |after: &str| after.is_empty() || after.starts_with('#');
+            let end = rest.match_indices('"').find(|(at, _)| is_end(rest[at + 1..].trim_start()));
+            end.map_or(rest, |(at, _)| &rest[..at])
+        }
+        None => text.split('#').next().unwrap_or(text).trim_end(),
     }
 }
 

@@ -62,6 +62,11 @@ fn literals() {
 }
 
 #[test]
+fn comments_and_a_byte_order_mark_are_skipped() {
+    check("\u{feff}x # 2 *\r\n### 3 *\r1 l# #l 1 + #", &[&[4.0]], &[5.0]);
+}
+
+#[test]
 fn arithmetic() {
     check("x y %", &[&[-7.0, 7.0, 1.0], &[3.0, -3.0, 0.0]], &[-1.0, 1.0, NAN]);
     check("X 3 % 2 % X 0 % 0 max +", &[&[0.0; 5]], &[0.0, 1.0, 0.0, 0.0, 1.0]);

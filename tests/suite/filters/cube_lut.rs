@@ -67,8 +67,7 @@ fn tables_are_interpolated() {
 fn spelling_does_not_matter() {
     let plain = CubeLut::parse("TITLE \"No. #1\"\nLUT_1D_SIZE 2\n0 0 0\n1 0.5 1\n").unwrap();
     assert_eq!(plain.title(), Some("No. #1"));
-    let untidy =
-        "\u{feff}# A note\n\n title\t\"No. #1\" \nlut_1d_size  2 # two\n0\t0 0.\n+1 5e-1 1";
+    let untidy = "\u{feff}# A note\n\n title\t\"No. #1\" # A \"name\"\nlut_1d_size  2 # two\n0\t0 0.\n+1 5e-1 1";
     for ending in ["\n", "\r\n", "\r"] {
         assert_eq!(CubeLut::parse(&untidy.replace('\n', ending)).unwrap(), plain);
     }
