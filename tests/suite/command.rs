@@ -1,8 +1,13 @@
 //! Runs the built `shpix` command on files that the tests make.
 
+#[cfg(target_os = "linux")]
+mod claims;
 mod expr;
+#[cfg(unix)]
+mod interruptions;
 mod options;
 mod pictures;
+mod text;
 mod video;
 
 use std::fs;
@@ -12,15 +17,20 @@ use std::process::{Command, Output};
 use image::{DynamicImage, RgbaImage};
 use tempfile::TempDir;
 
-/// A folder for the command to run in.
-struct Folder(TempDir);
+/// A folder for the command to run in, and what a shell does before each run.
+struct Folder(TempDir, Option<String>);
 
 impl Folder {
     /// One that holds `a.png`, an RGB picture.
     fn new() -> Self {
-        let folder = Self(TempDir::new().unwrap());
+        let folder = Self(TempDir::new().unwrap(), None);
         pattern().into_rgb8().save(folder.path("a.png")).unwrap();
         folder
+    }
+
+    #[cfg(unix)]
+    fn after(self, shell_line: &str) -> Self {
+        Self(self.0, Some(shell_line.into()))
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -48,7 +58,11 @@ impl Folder {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_shpix"));
+        let program = env!("CARGO_BIN_EXE_shpix");
+        let mut command = Command::new(if self.1.is_some() { "sh" } else { program });
+        if let Some(first) = &self.1 {
+            command.args(["-c", &format!("{first} && exec \"$@\""), "sh", program]);
+        }
         command.args(line.split(' ')).current_dir(&self.0);
         command
     }
@@ -81,6 +95,18 @@ impl Folder {
 fn pattern() -> DynamicImage {
     let pixel = |x: u32, y: u32| [7 * x, 11 * y, 3 * (x + y), 255 - 5 * x].map(|v| v as u8).into();
     RgbaImage::from_fn(35, 21, pixel).into()
+}
+
+/// A square TIFF of this photometric interpretation, with one strip of 8 bytes.
+fn tiff(side: u32, [colors, channels, bits]: [u32; 3], compression: u32) -> Vec<u8> {
+    let tags = [256u16, 257, 258, 259, 262, 273, 277, 278, 279];
+    let values = [side, side, bits, compression, colors, 8, channels, side, 8];
+    let mut file = [&b"II*\0\x10\0\0\0"[..], &[0; 8], &[tags.len() as u8, 0]].concat();
+    for (tag, value) in tags.into_iter().zip(values) {
+        let ty = if matches!(tag, 258 | 259 | 262 | 277) { 3 } else { 4 };
+        file.extend([&tag.to_le_bytes()[..], &[ty, 0, 1, 0, 0, 0], &value.to_le_bytes()].concat());
+    }
+    [file, vec![0; 4]].concat()
 }
 
 fn inverted(mut picture: DynamicImage) -> DynamicImage {

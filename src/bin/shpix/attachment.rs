@@ -9,6 +9,7 @@ use shpix::filters::{Channels, CubeLut, SettingKind};
 use shpix::{AsImage, Image};
 
 use crate::engine::Engine;
+use crate::files;
 use crate::picture::{Picture, sample_bytes};
 
 #[derive(Clone)]
@@ -24,10 +25,7 @@ impl Attachment {
             SettingKind::Image => {
                 Some(Self::Picture(Picture::decode(fs::read(path)?, engine)?.pixels.into()))
             }
-            // Only titles and comments can hold anything but ASCII.
-            SettingKind::Lut => Some(Self::Lut(Arc::new(CubeLut::parse(
-                &String::from_utf8_lossy(&fs::read(path)?),
-            )?))),
+            SettingKind::Lut => Some(Self::Lut(CubeLut::parse(&files::read_text(path)?)?.into())),
             _ => None,
         })
     }

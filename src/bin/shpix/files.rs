@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::temporary::Temporary;
 use crate::y4m;
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -39,6 +40,12 @@ pub fn open(path: &Path) -> Result<Input> {
     }
     source.read_to_end(&mut bytes)?;
     Ok(Input::Picture(bytes))
+}
+
+/// A file's text: UTF-8, or UTF-16 after a byte-order mark. Only its comments and names can hold
+/// anything but ASCII, so other bytes are replaced.
+pub fn read_text(path: &str) -> io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned())
 }
 
 /// Where the bytes of an output go.
@@ -100,17 +107,15 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut Sink) -> Result<()>) -> Result<
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "{}: there is no folder {}", cannot_write(), folder.display());
-    let temporary = tempfile::Builder::new()
-        .prefix(".shpix-")
-        .make_in(folder, |path| File::create_new(path))
-        .with_context(cannot_write)?;
+    let (file, temporary) = Temporary::new_in(folder).with_context(cannot_write)?;
     if let Some(metadata) = existing {
         ensure!(!metadata.permissions().readonly(), "{}: it is read-only", cannot_write());
-        temporary.as_file().set_permissions(metadata.permissions()).with_context(cannot_write)?;
+        file.set_permissions(metadata.permissions()).with_context(cannot_write)?;
     }
-    let (file, temporary) = temporary.into_parts();
     finish(Sink::File(buffered(file)))?;
-    temporary.persist(&target).map_err(|failure| failure.error).with_context(cannot_write)
+    #[cfg(unix)]
+    crate::signals::obey();
+    temporary.rename(&target).with_context(cannot_write)
 }
 
 /// Standard output without std's line buffering, which would search every frame for newlines.

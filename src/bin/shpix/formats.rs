@@ -50,14 +50,12 @@ impl Format {
         self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
     }
 
-    /// The most pixels that one byte of a file can stand for, where the compression has a bound.
-    pub fn most_pixels_in_a_byte(self) -> Option<usize> {
+    /// How much memory the decoder may take for itself, in multiples of the picture.
+    pub fn working_copies(self) -> u64 {
         match self {
-            // Deflate reaches 1032 to 1, on samples of one bit.
-            Self::Png => Some(1032 * 8),
-            // Each block of 8x8 takes a bit, and may be subsampled by 2 each way.
-            Self::Jpeg => Some(8 * 64 * 4),
-            _ => None,
+            Self::Png | Self::Bmp | Self::Y4m => 0,
+            Self::Tiff | Self::Exr => 1,
+            Self::Jpeg | Self::Webp => 2,
         }
     }
 

@@ -72,6 +72,10 @@ pub fn is_cut(file: &[u8]) -> bool {
         .is_some_and(|scan| !file[scan.start..].windows(2).rev().any(|pair| pair == END_OF_IMAGE))
 }
 
+pub fn is_baseline(file: &[u8]) -> bool {
+    segment(file, START_OF_FRAME).is_some()
+}
+
 /// The first segment with this marker. Others are stepped over, as a thumbnail has markers too.
 fn segment(file: &[u8], wanted: u8) -> Option<Range<usize>> {
     let mut start = 2;

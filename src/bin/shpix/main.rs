@@ -1,12 +1,13 @@
 //! The `shpix` command: filters for picture files and video streams.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod apply;
 mod attachment;
 mod batch;
 mod chain;
 mod channels;
+mod claims;
 mod engine;
 mod expr;
 mod files;
@@ -17,6 +18,9 @@ mod overlap;
 mod picture;
 mod planes;
 mod report;
+#[cfg(unix)]
+mod signals;
+mod temporary;
 mod video;
 mod video_filter;
 mod y4m;
@@ -50,11 +54,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
+    let result = run(Arguments::parse().command);
+    result.inspect_err(report::error).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    #[cfg(unix)]
+    signals::watch()?;
+    match command {
         Command::Apply(options) => apply::run(options),
         Command::Expr(options) => expr::run(options),
-        Command::List { filters } => list::describe(&filters).and_then(|text| files::print(&text)),
-        Command::Devices => engine::describe_devices().and_then(|text| files::print(&text)),
-    };
-    result.inspect_err(report::error).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+        Command::List { filters } => files::print(&list::describe(&filters)?),
+        Command::Devices => files::print(&engine::describe_devices()?),
+    }
 }

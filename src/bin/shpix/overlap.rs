@@ -15,12 +15,12 @@ type Next<T> = Result<Option<T>>;
 ///
 /// The workers take the items in turn, and `write` gets them in order.
 pub fn overlap<In: Send + 'static, Out: Send>(
-    (new_input, new_output): (impl Fn() -> In, impl Fn() -> Out),
+    (new_input, new_output): (impl Fn() -> Result<In>, impl Fn() -> Result<Out>),
     mut read: impl FnMut(&mut In) -> Result<bool> + Send + 'static,
     workers: Vec<impl FnMut(&In, &mut Out) -> Result<()> + Send>,
     mut write: impl FnMut(&mut Out) -> Result<()>,
 ) -> Result<()> {
-    let (recycle_input, free_inputs) = pool(BUFFERS + workers.len() - 1, &new_input);
+    let (recycle_input, free_inputs) = pool(BUFFERS + workers.len() - 1, &new_input)?;
     let (senders, inputs): (Vec<_>, Vec<_>) = workers.iter().map(|_| channel()).unzip();
     let (readers_feeds, feeds) = (Feeds(senders.clone()), Feeds(senders));
 
@@ -39,7 +39,7 @@ pub fn overlap<In: Send + 'static, Out: Send>(
         // These are dropped before the scope waits, which ends every worker.
         let (_feeds, mut results) = (feeds, Vec::new());
         for (mut compute, inputs) in workers.into_iter().zip(inputs) {
-            let (recycle_output, free_outputs) = pool(BUFFERS, &new_output);
+            let (recycle_output, free_outputs) = pool(BUFFERS, &new_output)?;
             let ((send_output, outputs), recycle_input) = (channel(), recycle_input.clone());
             results.push((outputs, recycle_output));
             thread::Builder::new().spawn_scoped(scope, move || {
@@ -77,12 +77,12 @@ impl<T> Drop for Feeds<T> {
     }
 }
 
-fn pool<T>(count: usize, new: impl Fn() -> T) -> (Sender<T>, Receiver<T>) {
+fn pool<T>(count: usize, new: impl Fn() -> Result<T>) -> Result<(Sender<T>, Receiver<T>)> {
     let (recycle, free) = channel();
     for _ in 0..count {
-        recycle.send(new()).ok();
+        recycle.send(new()?).ok();
     }
-    (recycle, free)
+    Ok((recycle, free))
 }
 
 #[cfg(test)]
@@ -106,7 +106,7 @@ mod tests {
             written.push(*output);
             Ok(())
         };
-        overlap((|| 0, || 0), read, vec![double; 3], write).unwrap();
+        overlap((|| Ok(0), || Ok(0)), read, vec![double; 3], write).unwrap();
         assert_eq!(written, Vec::from_iter((0..60).step_by(2)));
     }
 
@@ -119,7 +119,7 @@ mod tests {
             ensure!(*input != 1, "item 1 is bad");
             Ok(())
         };
-        let result = overlap((|| 0, || 0), read, vec![compute; 3], |_| Ok(()));
+        let result = overlap((|| Ok(0), || Ok(0)), read, vec![compute; 3], |_| Ok(()));
         assert_eq!(result.unwrap_err().to_string(), "item 1 is bad");
     }
 }

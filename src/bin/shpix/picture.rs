@@ -16,7 +16,7 @@ use image::{
 use crate::engine::Engine;
 use crate::files::Sink;
 use crate::formats::Format;
-use crate::jpeg;
+use crate::{claims, jpeg};
 
 pub struct Picture {
     pub pixels: DynamicImage,
@@ -31,15 +31,12 @@ impl Picture {
         let damaged = || format!("cannot decode this {format}");
         let mut decoder = decoder(&bytes, codec).with_context(damaged)?;
 
-        let [width, height] = <[u32; 2]>::from(decoder.dimensions()).map(|side| side as usize);
-        let most = format.most_pixels_in_a_byte().map(|most| most.saturating_mul(bytes.len()));
-        ensure!(
-            most.is_none_or(|most| width.saturating_mul(height) <= most),
-            "its header claims {width}x{height} pixels, which {} bytes cannot hold",
-            bytes.len()
-        );
-        engine.check_size("it", [width, height])?;
+        let size = <[u32; 2]>::from(decoder.dimensions()).map(|side| side as usize);
+        claims::check(format, &bytes, size, engine)?;
         ensure!(format != Format::Jpeg || !jpeg::is_cut(&bytes), "this JPEG is cut short");
+        let stored_bytes = u64::from(decoder.original_color_type().bits_per_pixel().div_ceil(8));
+        let working_bytes = format.working_copies() * stored_bytes;
+        check_memory(size, u64::from(decoder.color_type().bytes_per_pixel()) + working_bytes)?;
         // The size is trusted now, so the default allowance only has to cover the rest.
         let mut limits = Limits::default();
         limits.max_alloc = limits.max_alloc.map(|rest| rest + 2 * decoder.total_bytes());
@@ -79,6 +76,7 @@ impl Picture {
         if profile.is_none() && self.profile.is_some() {
             note(&format!("the ICC profile does not suit this {format}, and is left out"));
         }
+        check_memory([width, height], color.bytes_per_pixel().into())?;
         let pixels = DynamicImage::new(width.try_into()?, height.try_into()?, color);
         Ok(Self { pixels, format, profile })
     }
@@ -112,9 +110,37 @@ impl Picture {
 fn decoder(file: &[u8], codec: ImageFormat) -> Result<Box<dyn ImageDecoder + '_>> {
     Ok(match codec {
         // Under `ImageReader`'s limits, a small TIFF has no room for its ICC profile.
-        ImageFormat::Tiff => Box::new(TiffDecoder::new(Cursor::new(file))?),
+        ImageFormat::Tiff => {
+            check_tiff_colors(file)?;
+            Box::new(TiffDecoder::new(Cursor::new(file))?)
+        }
         _ => Box::new(ImageReader::with_format(Cursor::new(file), codec).into_decoder()?),
     })
+}
+
+/// Names the kinds of TIFF that the decoder refuses in obscure words.
+fn check_tiff_colors(file: &[u8]) -> Result<()> {
+    use tiff::tags::{PhotometricInterpretation as Colors, Tag};
+    let mut tiff = tiff::decoder::Decoder::new(Cursor::new(file))?;
+    let colors = tiff.find_tag_unsigned(Tag::PhotometricInterpretation)?.and_then(Colors::from_u16);
+    let kind = match (colors, tiff.find_tag_unsigned::<u16>(Tag::SamplesPerPixel)?) {
+        (Some(Colors::RGBPalette), _) => "a palette",
+        (Some(Colors::YCbCr), _) => "YCbCr samples",
+        (Some(Colors::BlackIsZero | Colors::WhiteIsZero), Some(2)) => "grey with alpha",
+        _ => return Ok(()),
+    };
+    bail!("it has {kind}; save it as RGB, RGBA or plain grey, or as a PNG")
+}
+
+/// The codecs abort when an allocation fails, so this tries one of the same size first.
+fn check_memory([width, height]: [usize; 2], pixel_bytes: u64) -> Result<()> {
+    let bytes = (width * height).saturating_mul(pixel_bytes as usize);
+    ensure!(
+        std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok(),
+        "there is not enough memory for {width}x{height} pixels, which take {} MB",
+        bytes / 1_000_000
+    );
+    Ok(())
 }
 
 pub fn sample_bytes(color: ColorType) -> u8 {

@@ -1,7 +1,6 @@
 //! The expression of each plane, compiled, and the running of one.
 
 use std::collections::HashMap;
-use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -9,6 +8,7 @@ use shpix::expr::{self, Expr, SampleKind};
 use shpix::{Image, ImageMut, Kernel};
 
 use crate::engine::Engine;
+use crate::files;
 
 /// The expression that copies the first clip.
 const COPY: &str = "x";
@@ -43,7 +43,7 @@ fn parse_property(text: &str) -> Result<(String, f32), &'static str> {
 /// The text that an argument holds, or names with `@`.
 fn text_of(argument: &str) -> Result<String> {
     match argument.strip_prefix('@') {
-        Some(path) => fs::read_to_string(path).with_context(|| format!("cannot read {path}")),
+        Some(path) => files::read_text(path).with_context(|| format!("cannot read {path}")),
         None => Ok(if argument.is_empty() { COPY } else { argument }.into()),
     }
 }

@@ -82,30 +82,44 @@ pub fn stream<W: FnMut(&Moment, &mut Frame) -> Result<()> + Send>(
 ) -> Result<()> {
     let mut headers = vec![source.clone()];
     headers.extend(companions.iter().map(|each| each.header.clone()));
-    let blank = || {
-        let frames = headers.iter().map(|header| Arc::new(Frame::new(header))).collect();
+    if engine.only_prints() {
+        let frames = headers.iter().map(|header| Frame::blank(header).map(Arc::new));
+        let blank = Moment { number: 0, frames: frames.collect::<Result<_>>()? };
+        return new_worker()?(&blank, &mut Frame::blank(result)?);
+    }
+    let unread = || {
+        let frames = headers.iter().map(|header| Arc::new(Frame::unread(header))).collect();
         Moment { number: 0, frames }
     };
-    if engine.only_prints() {
-        return new_worker()?(&blank(), &mut Frame::new(result));
-    }
     let with_tags = |mut compute: W| {
         move |from: &Moment, to: &mut Frame| {
             to.tags.clone_from(&from.frames[0].tags);
             compute(from, to)
         }
     };
-    let workers = (0..engine.frames_at_once()).map(|_| new_worker().map(with_tags));
-    let workers = workers.collect::<Result<_>>()?;
     let companions = companions.into_iter().map(|each| (each, None, false)).collect();
     let mut sources = Sources { first, companions, count: 0 };
     let cannot_write = || files::cannot_write(output);
     files::write(output, |sink| {
         writeln!(sink.writer(), "{result}").with_context(cannot_write)?;
+        // Only a whole frame shows that the header's size is worth allocating for.
+        let mut opening = unread();
+        if !sources.read(&mut opening)? {
+            return Ok(());
+        }
+        let mut opening = Some(opening);
+        let read = move |moment: &mut Moment| match opening.take() {
+            Some(opening) => {
+                *moment = opening;
+                Ok(true)
+            }
+            None => sources.read(moment),
+        };
+        let workers = (0..engine.frames_at_once()).map(|_| new_worker().map(with_tags));
         overlap(
-            (blank, || Frame::new(result)),
-            move |moment| sources.read(moment),
-            workers,
+            (|| Ok(unread()), || Frame::blank(result)),
+            read,
+            workers.collect::<Result<_>>()?,
             |frame| frame.write(sink.writer()).with_context(cannot_write),
         )
     })

@@ -6,10 +6,13 @@ use std::fmt;
 use std::io::{BufRead, ErrorKind, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
+use bytemuck::Pod;
 use shpix::{Image, ImageMut};
 
 pub const SIGNATURE: &str = "YUV4MPEG2";
 const LONGEST_LINE: u64 = 4096;
+/// How many samples of a plane get memory on the header's word alone.
+const TRUSTED_SAMPLES: usize = 1 << 16;
 
 /// How many luma samples share a chroma sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +130,16 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(header: &Header) -> Self {
+    pub fn blank(header: &Header) -> Result<Self> {
+        let mut frame = Self::unread(header);
+        for plane in &mut frame.planes {
+            plane.grow(plane.count())?;
+        }
+        Ok(frame)
+    }
+
+    /// A frame to [`read`](Self::read) into. It takes memory only as its samples arrive.
+    pub fn unread(header: &Header) -> Self {
         let planes = header.plane_sizes().into_iter().map(|size| Plane::new(size, header.bits));
         Self { tags: String::new(), planes: planes.collect() }
     }
@@ -145,12 +157,7 @@ impl Frame {
         let Some(line) = read_line(reader)? else { return Ok(false) };
         let tags = line.strip_prefix("FRAME").context("it does not start with FRAME")?;
         tags.clone_into(&mut self.tags);
-        for plane in &mut self.planes {
-            let read = reader.read_exact(plane.bytes());
-            let cut = read.as_ref().is_err_and(|error| error.kind() == ErrorKind::UnexpectedEof);
-            ensure!(!cut, "it is cut short");
-            read?;
-        }
+        self.planes.iter_mut().try_for_each(|plane| plane.read(reader))?;
         Ok(true)
     }
 
@@ -175,12 +182,45 @@ enum Samples {
 
 impl Plane {
     fn new(size: [usize; 2], bits: u32) -> Self {
-        let count = size[0] * size[1];
         let samples = match bits {
-            8 => Samples::Narrow(vec![0; count]),
-            _ => Samples::Wide(vec![0; count]),
+            8 => Samples::Narrow(Vec::new()),
+            _ => Samples::Wide(Vec::new()),
         };
         Self { size, bits, samples }
+    }
+
+    fn count(&self) -> usize {
+        self.size[0] * self.size[1]
+    }
+
+    /// Makes room for at least `count` samples.
+    fn grow(&mut self, count: usize) -> Result<()> {
+        fn grow<T: Pod>(samples: &mut Vec<T>, count: usize) -> Result<()> {
+            let more = count.saturating_sub(samples.len());
+            samples
+                .try_reserve_exact(more)
+                .ok()
+                .context("there is not enough memory for a frame")?;
+            samples.resize(samples.len() + more, T::zeroed());
+            Ok(())
+        }
+        match &mut self.samples {
+            Samples::Narrow(samples) => grow(samples, count),
+            Samples::Wide(samples) => grow(samples, count),
+        }
+    }
+
+    fn read(&mut self, reader: &mut impl Read) -> Result<()> {
+        let (sample_bytes, mut done) = (self.bits.div_ceil(8) as usize, 0);
+        while done < self.count() {
+            self.grow((2 * done).max(TRUSTED_SAMPLES).min(self.count()))?;
+            let read = reader.read_exact(&mut self.bytes()[done * sample_bytes..]);
+            let cut = read.as_ref().is_err_and(|error| error.kind() == ErrorKind::UnexpectedEof);
+            ensure!(!cut, "it is cut short of {}x{} samples", self.size[0], self.size[1]);
+            read?;
+            done = self.bytes().len() / sample_bytes;
+        }
+        Ok(())
     }
 
     fn bytes(&mut self) -> &mut [u8] {

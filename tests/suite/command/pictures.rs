@@ -5,7 +5,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{DynamicImage, ImageDecoder, ImageEncoder, ImageReader, RgbaImage};
 
-use super::{Folder, inverted, pattern};
+use super::{Folder, inverted, pattern, tiff};
 
 #[test]
 fn lossless_formats_keep_depth_and_alpha() {
@@ -102,6 +102,17 @@ fn bad_files_get_one_line() {
     folder.fails("apply invert a.png -o out.doc", "cannot write .doc");
     folder.fails("apply invert a.png -o out.y4m", "cannot be written as Y4M");
     folder.fails("apply invert a.png -o nowhere/out.png", "no folder nowhere");
+}
+
+#[test]
+fn a_tiff_that_cannot_be_read_is_named_for_its_kind() {
+    let folder = Folder::new();
+    for (kind, message) in
+        [([3, 1, 8], "a palette"), ([6, 3, 8], "YCbCr samples"), ([1, 2, 8], "grey with alpha")]
+    {
+        folder.write("odd.tiff", tiff(1, kind, 1));
+        folder.fails("apply invert odd.tiff -o out.png", message);
+    }
 }
 
 #[cfg(unix)]

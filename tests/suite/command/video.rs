@@ -41,6 +41,14 @@ fn filters_that_cancel_leave_every_sample() {
 }
 
 #[test]
+fn planes_that_are_read_in_steps_stay_whole() {
+    let (folder, video) = (Folder::new(), noise("W501 H301 Cmono16", 501 * 301, 16));
+    folder.write("in.y4m", &video);
+    folder.succeeds("apply invert,invert in.y4m -o out.y4m");
+    assert!(folder.read("out.y4m") == video);
+}
+
+#[test]
 fn blurs_on_the_planes_give_what_they_give_through_rgb() {
     let folder = Folder::new();
     for (header, samples, bits, filter) in [
