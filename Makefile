@@ -15,8 +15,9 @@ PHOTO ?= $(OUT)/fractal.png
 VENV = $(CURDIR)/.tools/venv/bin
 VS_PYTHON = $(CURDIR)/.tools/vapoursynth/bin/python
 PLUGIN = libshpix_vapoursynth.$(if $(filter Darwin,$(shell uname)),dylib,so)
+LIBFUZZER = --features libfuzzer-sys/link_libfuzzer
 
-.PHONY: demo gallery test test-neon test-plugin wheel lint bench gpu-bundle llvm ptxas qemu venv vapoursynth ispc
+.PHONY: demo gallery test test-neon test-plugin wheel lint fuzz bench gpu-bundle llvm ptxas qemu venv vapoursynth ispc
 
 demo: llvm
 	$(CARGO) build --release --locked --examples
@@ -52,10 +53,17 @@ wheel: llvm vapoursynth
 
 lint: llvm venv
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --workspace --all-targets --all-features --locked -- -D warnings
+	$(CARGO) clippy --workspace --all-targets --all-features $(LIBFUZZER) --locked -- -D warnings
 	"$(VENV)/ruff" check benches shexpr/vapoursynth
 	"$(VENV)/ruff" format --check benches shexpr/vapoursynth
 	"$(VENV)/mypy" --config-file benches/peers/mypy.ini benches/peers
+
+FUZZ ?= cube expr single_expr expr_code graph y4m
+FUZZ_SECONDS ?= 600
+fuzz: llvm
+	RUSTC_WORKSPACE_WRAPPER="$(CURDIR)/fuzz/instrument.sh" \
+		$(CARGO) build --workspace --all-features $(LIBFUZZER) --locked --example fuzz
+	@fuzz/run.sh "$(TARGET)/debug/examples/fuzz" "$(TARGET)/fuzz" $(FUZZ_SECONDS) $(FUZZ)
 
 # `make bench ARGS="--size 3840x2160 --only gauss"` passes options, and `ARGS=--help` lists them.
 bench: llvm venv ispc
