@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
 LIBRARY = os.path.abspath(os.environ["SHPIX_PLUGIN"])
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF symbols or /proc")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF files or /proc")
 
 
 def output(*command: str | Path, **environment: str) -> str:
@@ -36,9 +37,25 @@ print(len(os.listdir("/proc/self/task")) - before)
     assert output(sys.executable, "-c", script) == "0\n"
 
 
-def test_vapoursynth_loads_the_wheel_by_itself(tmp_path: Path) -> None:
-    output(Path(__file__).parent.with_name("wheel.sh"), sys.executable, LIBRARY, tmp_path)
-    [wheel] = tmp_path.glob("*.whl")
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("wheel")
+    output(sys.executable, Path(__file__).parent.with_name("pack.py"), LIBRARY, folder)
+    [packed] = folder.glob("*.whl")
+    return packed
+
+
+@linux_only
+def test_the_wheel_names_its_systems_and_licences(wheel: Path) -> None:
+    assert "-py3-none-manylinux_2_" in wheel.name
+    with zipfile.ZipFile(wheel) as files:
+        texts = b"".join(files.read(name) for name in files.namelist() if "/licenses/" in name)
+    assert b"LLVM Exceptions to the Apache 2.0 License" in texts
+    assert b"Mozilla Public License Version 2.0" in texts
+
+
+@linux_only
+def test_vapoursynth_loads_the_wheel_by_itself(wheel: Path, tmp_path: Path) -> None:
     output(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path, wheel)
     script = """
 import vapoursynth as vs
