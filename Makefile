@@ -1,9 +1,3 @@
-# Homebrew keeps LLVM off the path, and Debian's is found by its name.
-ifneq ($(shell command -v brew),)
-ifeq ($(shell command -v dpkg-query),)
-CARGO = LLVM_SYS_221_PREFIX="$${LLVM_SYS_221_PREFIX:-$$(brew --prefix llvm@22)}" LIBRARY_PATH="$$(brew --prefix)/lib" cargo
-endif
-endif
 CARGO ?= cargo
 EXAMPLE = $(CARGO) run --quiet --release --locked --example
 TARGET = $(or $(CARGO_TARGET_DIR),target)
@@ -17,10 +11,10 @@ VS_PYTHON = $(CURDIR)/.tools/vapoursynth/bin/python
 PLUGIN = libshpix_vapoursynth.$(if $(filter Darwin,$(shell uname)),dylib,so)
 LIBFUZZER = --features libfuzzer-sys/link_libfuzzer
 
-.PHONY: demo gallery test test-neon test-plugin wheel lint fuzz bench gpu-bundle llvm ptxas qemu venv vapoursynth ispc
+.PHONY: demo gallery test test-neon test-plugin test-interpreter wheel lint fuzz bench gpu-bundle llvm ptxas qemu venv vapoursynth ispc
 
 demo: llvm
-	$(CARGO) build --release --locked --examples
+	$(CARGO) build --release --locked --example fractal --example photo --example gpu
 	@mkdir -p $(OUT)
 	@$(EXAMPLE) fractal $(OUT)/fractal.png
 	@$(EXAMPLE) photo "$(PHOTO)" $(OUT)/photo.png
@@ -32,7 +26,11 @@ gallery: llvm
 
 test: llvm ptxas
 	$(CARGO) test --workspace --all-features --locked
-	@$(MAKE) --no-print-directory test-neon test-plugin
+	@$(MAKE) --no-print-directory test-interpreter test-neon test-plugin
+
+# The library as it is with `default-features = false`, where any use of LLVM would fail to build.
+test-interpreter:
+	LLVM_SYS_221_PREFIX=/nowhere $(CARGO) test --no-default-features --locked --doc without_llvm
 
 # Runs the tests of generated code again, with AArch64 kernels under QEMU. It can reach only
 # the heap, so tests with images elsewhere are left out.
@@ -49,14 +47,15 @@ test-plugin: llvm vapoursynth
 
 wheel: llvm vapoursynth
 	$(CARGO) build --release --locked --package shpix-vapoursynth
-	shexpr/vapoursynth/wheel.sh "$(VS_PYTHON)" "$(RELEASE)/$(PLUGIN)" "$(TARGET)/wheels"
+	"$(VS_PYTHON)" shexpr/vapoursynth/pack.py "$(RELEASE)/$(PLUGIN)" "$(TARGET)/wheels"
 
 lint: llvm venv
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features $(LIBFUZZER) --locked -- -D warnings
+	$(CARGO) clippy --no-default-features --locked -- -D warnings
 	"$(VENV)/ruff" check benches shexpr/vapoursynth
 	"$(VENV)/ruff" format --check benches shexpr/vapoursynth
-	"$(VENV)/mypy" --config-file benches/peers/mypy.ini benches/peers
+	"$(VENV)/mypy" --config-file benches/peers/mypy.ini benches/peers shexpr/vapoursynth/pack.py
 
 FUZZ ?= cube expr single_expr expr_code graph y4m
 FUZZ_SECONDS ?= 600

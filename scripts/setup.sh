@@ -11,30 +11,42 @@ need() {
 apt_install() {
   local sudo=
   [ "$(id -u)" = 0 ] || sudo=sudo
-  command -v apt-get >/dev/null && $sudo apt-get update -qq &&
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+  command -v apt-get >/dev/null || return 1
+  # One unreachable repository fails the update, and may not be the one that is needed.
+  $sudo apt-get update -qq || true
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
 }
 
+# `dpkg -s` also succeeds for a package that was removed and left its settings behind.
+apt_has() {
+  local states
+  states=$(dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>/dev/null) &&
+    ! grep -qvx installed <<<"$states"
+}
+
+# Installs the package `$2`, and none of its dependencies, into the folder `$1`.
+pip_fetch() {
+  python3 -m pip --version >/dev/null 2>&1 || apt_install python3-pip || need "Python 3 with pip, to fetch $2"
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-deps --upgrade \
+    --target "$1" "$2"
+}
+
+# On any other system, the build looks for LLVM and says what is missing.
 llvm() {
   command -v cargo >/dev/null || need "Rust 1.95 or later: see https://rustup.rs"
   [ -z "${LLVM_SYS_221_PREFIX:-}" ] || return 0
-  local packages=(llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev g++)
+  local packages=(llvm-22-dev libzstd-dev zlib1g-dev g++)
   if command -v dpkg-query >/dev/null; then
-    dpkg -s "${packages[@]}" >/dev/null 2>&1 || apt_install "${packages[@]}" ||
+    apt_has "${packages[@]}" || apt_install "${packages[@]}" ||
       need "LLVM 22: add the repository from https://apt.llvm.org, then run: sudo apt-get install ${packages[*]}"
   elif command -v brew >/dev/null; then
     brew list llvm@22 zstd >/dev/null 2>&1 || brew install llvm@22 zstd
-  else
-    llvm-config --version 2>/dev/null | grep -q '^22\.' ||
-      need "LLVM 22 with its static libraries: install it, and set LLVM_SYS_221_PREFIX to its directory"
   fi
 }
 
 ptxas() {
   [ ! -x .tools/bin/ptxas ] || return 0
-  python3 -m pip --version >/dev/null 2>&1 || apt_install python3-pip || need "Python 3 with pip, to fetch ptxas"
-  python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-deps \
-    --target .tools/nvcc 'nvidia-cuda-nvcc==13.0.*' ||
+  pip_fetch .tools/nvcc 'nvidia-cuda-nvcc==13.0.*' ||
     need "NVIDIA's ptxas for the tests; it exists only for Linux and Windows"
   mkdir -p .tools/bin
   ln -sf ../nvcc/nvidia/cu13/bin/ptxas .tools/bin/ptxas
@@ -43,7 +55,7 @@ ptxas() {
 # Links and runs AArch64 code.
 qemu() {
   command -v qemu-aarch64 >/dev/null && command -v aarch64-linux-gnu-ld >/dev/null ||
-    apt_install --no-install-recommends qemu-user binutils-aarch64-linux-gnu ||
+    apt_install qemu-user binutils-aarch64-linux-gnu ||
     need "qemu-aarch64, and the binutils for aarch64-linux-gnu"
 }
 
@@ -58,23 +70,23 @@ venv() {
   cp "$wanted" "$installed"
 }
 
-# Makes the environment `$1` with Python 3.12 or later. A name on the PATH may be a shim that fails.
+# Makes the environment `$1` with Python 3.12 or later, which Debian 12 does not have.
 recent_python() {
-  local python
-  for python in python3 python3.{14,13,12}; do
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null &&
-      "$python" -m venv --clear "$1" >/dev/null && return 0
-  done
-  command -v micromamba >/dev/null && rm -rf "$1" &&
+  rm -rf "$1"
+  if command -v micromamba >/dev/null; then
     micromamba create --quiet --yes --prefix "$PWD/$1" --channel conda-forge python=3.12 pip
+  else
+    # uv takes an installed Python, or else downloads one.
+    pip_fetch .tools/uv uv &&
+      UV_PYTHON_INSTALL_DIR=$PWD/.tools/python .tools/uv/bin/uv venv --quiet --seed --python '>=3.12' "$1"
+  fi
 }
 
 # VapourSynth and akarin, in which the plugin is tested.
 vapoursynth() {
   local home=.tools/vapoursynth wanted=shexpr/vapoursynth/requirements.txt
   ! cmp -s "$wanted" $home/requirements.txt || return 0
-  recent_python $home ||
-    need "Python 3.12 or later with its venv module on the PATH, or else micromamba, for VapourSynth"
+  recent_python $home || need "Python 3.12 or later on the PATH, for VapourSynth"
   $home/bin/python -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
     --requirement "$wanted" || need "the packages in $wanted"
   cp "$wanted" $home/requirements.txt
