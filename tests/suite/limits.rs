@@ -18,7 +18,7 @@ pixel_program! {
     }
 
     fn endless_iterator(p: f32) -> f32 {
-        std::iter::repeat(p).sum()
+        (0..u64::MAX).map(|_| p).sum()
     }
 
     fn endless_writes(p: f32) -> f32 {
@@ -30,7 +30,7 @@ pixel_program! {
     }
 
     fn endless_samples(src: Texture<Vec4>) -> Vec4 {
-        std::iter::repeat(()).fold(Vec4::ZERO, |at, ()| src.filter(Filter::Cubic).sample(at.xy()))
+        (0..u64::MAX).fold(Vec4::ZERO, |at, _| src.filter(Filter::Cubic).sample(at.xy()))
     }
 
     fn factorial(n: u32) -> u32 {
@@ -56,8 +56,8 @@ pixel_program! {
         values[p as usize]
     }
 
-    fn looked_up(p: f32, #[host] table: &[f32], #[host] uses: usize) -> f32 {
-        (0usize..uses).fold(p, |index: f32, _| table[index as usize])
+    fn looked_up(p: f32, #[host] table: &[f32]) -> f32 {
+        table[p as usize]
     }
 
     fn ranked(p: f32, #[host] width: usize) -> f32 {
@@ -109,20 +109,21 @@ fn a_program_past_a_limit_is_refused_within_four_gibibytes() {
     let cap = libc::rlimit { rlim_cur: 4 << 30, rlim_max: 4 << 30 };
     // SAFETY: the pointer is to a live value.
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &cap) }, 0);
-    let doubled = || (0..40).fold(sines::program(1000), |both, _| &both >> &both);
+    let doubled = |program: Program| (0..40).fold(program, |both, _| &both >> &both);
     let cases: &[(&dyn Fn() -> Program, &str)] = &[
         (&endless_loop::program, "1048576 operations"),
         (&endless_iterator::program, "1048576 operations"),
         (&endless_writes::program, "1048576 operations"),
         (&endless_samples::program, "1048576 operations"),
-        (&doubled, "1048576 operations"),
+        (&|| doubled(sines::program(1000)), "1048576 operations"),
         (&factorial::program, "256 levels of calls"),
         (&|| nested::program(205), "1024 levels of per-pixel branches"),
         (&|| staged::program(1025), "1024 stages"),
         (&|| staged::program(usize::MAX), "1024 stages"),
         (&|| staged::program(600) >> staged::program(600), "1024 stages"),
         (&|| indexed::program(4097), "4096 pixel values in an array"),
-        (&|| looked_up::program(&vec![0.0; 1 << 16], usize::MAX), "16777216 constants"),
+        (&|| doubled(looked_up::program(&vec![0.0; 1 << 16])), "16777216 constants"),
+        (&|| looked_up::program(&vec![0.0; (1 << 24) + 1]), "16777216 constants"),
         (&|| ranked::program(1025), "1024 values in one sort"),
         (&|| ranked::program(10_000_000), "1024 values in one sort"),
         (&long_tuple::program::<4097>, "4096 components"),
