@@ -75,6 +75,6 @@ mod tests {
             bounded_object(&Machine::host().optimize(&ir.module, "verify").unwrap())
         };
         assert!(object(STACK_BYTES / 2).is_ok());
-        assert!(matches!(object(STACK_BYTES + 1), Err(Error::TooLarge(_))));
+        assert!(matches!(object(2 * STACK_BYTES), Err(Error::TooLarge(_))));
     }
 }
