@@ -6,6 +6,7 @@ use crate::{Device, Error, Result};
 
 /// A device that is not opened yet. It parses from `cpu`, `cuda`, `cuda:N`, `auto` or `interpreter`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DeviceName {
     /// [`Device::cpu`].
     Cpu,
@@ -36,7 +37,7 @@ impl FromStr for DeviceName {
         let numbered = || name.strip_prefix("cuda:")?.parse().ok().map(Self::Cuda);
         match name {
             "cpu" => Ok(Self::Cpu),
-            "cuda" | "gpu" => Ok(Self::Cuda(0)),
+            "cuda" => Ok(Self::Cuda(0)),
             "auto" => Ok(Self::Auto),
             "interpreter" => Ok(Self::Interpreter),
             _ => numbered().ok_or_else(|| {

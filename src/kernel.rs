@@ -1,9 +1,9 @@
 //! A loaded program, and one run of it.
 
-use std::collections::VecDeque;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use shcore::Recent;
 use shcore::backend::{Backend, Executable, Form};
 use shcore::bind::{Arguments, Bindings, Interface};
 
@@ -20,12 +20,12 @@ const KEPT_VARIANTS: usize = 32;
 pub struct Kernel {
     device: Device,
     interface: Interface,
-    variants: Mutex<VecDeque<Arc<dyn Executable>>>,
+    variants: Recent<Arc<dyn Executable>, KEPT_VARIANTS>,
 }
 
 impl Kernel {
     pub(crate) fn new(device: Device, program: &Program) -> Result<Self> {
-        Ok(Self { device, interface: Interface::new(program)?, variants: Mutex::default() })
+        Ok(Self { device, interface: Interface::new(program)?, variants: Recent::new() })
     }
 
     /// The program.
@@ -75,15 +75,8 @@ impl Kernel {
         backend: &dyn Backend,
         bindings: &Bindings<'_>,
     ) -> Result<Arc<dyn Executable>> {
-        // The lock is held while compiling, so that threads which start together compile once.
-        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(variant) = variants.iter().find(|variant| variant.fits(bindings)) {
-            return Ok(variant.clone());
-        }
-        let variant: Arc<dyn Executable> = backend.compile(bindings, self.device.tuning)?.into();
-        variants.truncate(KEPT_VARIANTS - 1);
-        variants.push_front(variant.clone());
-        Ok(variant)
+        let compile = || Ok(backend.compile(bindings, self.device.tuning)?.into());
+        self.variants.get_or_make(|variant| variant.fits(bindings), compile)
     }
 }
 

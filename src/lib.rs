@@ -24,10 +24,10 @@ pub use half::bf16;
 pub use kernel::{Call, Emit, Kernel};
 pub use shcore::graph::Math;
 pub use shcore::plan::{Fusion, Tuning};
-pub use shcore::storage::{Image, ImageMut, MipChain, Sample, View};
-pub use shcore::{
-    Application, Error, PortInfo, PortKey, Program, Result, Role, Splits, Transformer,
+pub use shcore::storage::{
+    Format as ImageFormat, Image, ImageMut, Layout as ImageLayout, MipChain, Sample, View,
 };
+pub use shcore::{Application, Error, PortInfo, PortKey, Program, Result, Role};
 #[doc(inline)]
 pub use shexpr as expr;
 pub use shmacro::pixel_program;
@@ -49,11 +49,14 @@ pub mod lang {
 }
 
 /// The graph that a [`Program`] holds, for those who inspect, transform or build one directly.
+///
+/// It shows the compiler's own types, so unlike the rest of this crate it may change in any release.
 pub mod graph {
     pub use shcore::graph::*;
     pub use shcore::op::Op;
+    #[doc(hidden)]
     pub use shcore::plan::check_legal;
-    pub use shcore::{Constant, Scalar};
+    pub use shcore::{Constant, Scalar, Splits, Transformer};
 }
 
 /// Everything that writing and running a pixel program takes.

@@ -17,6 +17,7 @@ pub mod limits;
 pub mod op;
 pub mod plan;
 mod program;
+mod recent;
 mod record;
 pub mod sampling;
 mod scalar;
@@ -32,6 +33,7 @@ mod transform;
 pub use algebra::{Application, PortInfo, PortKey, Role};
 pub use error::{Error, Result};
 pub use program::Program;
+pub use recent::Recent;
 #[doc(hidden)]
 pub use record::DebugLine;
 pub use scalar::{Constant, Element, Scalar};

@@ -52,6 +52,7 @@ impl Device {
     }
 
     /// [`simulated_gpu`](Self::simulated_gpu) with the kernels for a given architecture.
+    #[doc(hidden)]
     pub fn simulated(architecture: Architecture) -> Self {
         Self::interpreter().with_gpu(Gpu::simulator(architecture, 4 << 30))
     }

@@ -1,10 +1,10 @@
 //! Each step of the Transformer, by snapshot and by interpreting before and after.
 
 use shpix::graph::{
-    Action, Constant, Kind, Op, Operand, Port, Scalar, Slot, Statement, check_legal,
+    Action, Constant, Kind, Op, Operand, Port, Scalar, Slot, Splits, Statement, Transformer,
+    check_legal,
 };
 use shpix::prelude::*;
-use shpix::{Splits, Transformer};
 
 use crate::harness::*;
 use crate::operations::Sketch;

@@ -1,10 +1,10 @@
 //! Runs compiled passes over the caller's images.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use shcore::bind::{Bindings, Sizes};
 use shcore::plan::{Home, Pipeline};
-use shcore::{Error, Result};
+use shcore::{Error, Recent, Result};
 use smallvec::SmallVec;
 
 use super::counts::Counts;
@@ -14,7 +14,7 @@ use super::threads::{self, Strips};
 use super::worker::{Worker, copy};
 use crate::emit::WORD;
 use crate::slots::Rows;
-use crate::{Executable, Signature, lock, misfit};
+use crate::{Executable, Signature, misfit};
 
 /// The most sets of sizes for which a schedule is kept. The planes of a video may take turns.
 const KEPT_SCHEDULES: usize = 4;
@@ -23,7 +23,7 @@ pub struct Compiled {
     signature: Signature,
     code: Code,
     wide_offsets: bool,
-    schedules: Mutex<Vec<Arc<Schedule>>>,
+    schedules: Recent<Arc<Schedule>, KEPT_SCHEDULES>,
     pool: Pool,
 }
 
@@ -54,7 +54,7 @@ impl Executable for Compiled {
         if bindings.is_empty() {
             return Ok(());
         }
-        let (schedule, mut blocks) = (self.schedule(bindings.sizes()), Vec::new());
+        let (schedule, mut blocks) = (self.schedule(bindings.sizes())?, Vec::new());
         let rows = (0..self.code.pipeline.buffers.len())
             .map(|buffer| self.place(buffer, &schedule, bindings, &mut blocks));
         let rows = rows.collect::<Result<SmallVec<[Rows; 8]>>>()?;
@@ -85,14 +85,9 @@ impl Compiled {
         Self { signature, code, wide_offsets, schedules, pool }
     }
 
-    fn schedule(&self, sizes: &Sizes) -> Arc<Schedule> {
-        let mut kept = lock(&self.schedules);
-        if let Some(schedule) = kept.iter().find(|schedule| schedule.sizes == *sizes) {
-            return schedule.clone();
-        }
-        kept.truncate(KEPT_SCHEDULES - 1);
-        kept.insert(0, Arc::new(Schedule::new(&self.code, sizes)));
-        kept[0].clone()
+    fn schedule(&self, sizes: &Sizes) -> Result<Arc<Schedule>> {
+        let make = || Ok(Arc::new(Schedule::new(&self.code, sizes)));
+        self.schedules.get_or_make(|schedule| schedule.sizes == *sizes, make)
     }
 
     /// Computes rows of a group's stored pass on this thread, until none is left.

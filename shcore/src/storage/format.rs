@@ -24,11 +24,13 @@ pub struct Format {
 
 impl Format {
     /// The greatest legal value of an integer sample.
+    #[doc(hidden)]
     pub fn max(self) -> i128 {
         (1 << self.bits) - 1
     }
 
     /// The Rust type of a sample.
+    #[doc(hidden)]
     pub fn sample_name(self) -> String {
         if self.bfloat { "bf16".into() } else { self.sample.to_string() }
     }
@@ -39,6 +41,7 @@ impl Format {
     }
 
     /// The bytes that a pixel takes in each plane, and the number of planes.
+    #[doc(hidden)]
     pub fn pixel_bytes_and_planes(self) -> (usize, usize) {
         let planes = if self.planar { self.channels } else { 1 };
         (self.sample.bytes() * self.channels / planes, planes)
@@ -67,6 +70,7 @@ impl Format {
     }
 
     /// The value of type `to` that a stored sample stands for.
+    #[doc(hidden)]
     pub fn decode(self, sample: Term<'_>, to: Scalar) -> Term<'_> {
         if self.bfloat {
             return bfloat::widen(sample).cast(to);
@@ -104,6 +108,7 @@ impl Format {
     }
 
     /// The sample that stores `value`.
+    #[doc(hidden)]
     pub fn encode(self, value: Term<'_>) -> Term<'_> {
         let ty = value.ty();
         if self.bfloat {

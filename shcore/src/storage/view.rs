@@ -356,6 +356,7 @@ impl Layout {
     }
 
     /// Whether something lies between the pixels of a row.
+    #[doc(hidden)]
     pub fn has_gaps(&self) -> bool {
         self.pixel_stride != self.format.pixel_bytes_and_planes().0
     }

@@ -1,12 +1,12 @@
 //! `shpix apply`: a chain of filters on each input.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use image::ColorType;
+use shcore::Recent;
 use shpix::{AsImage, AsImageMut};
 
 use crate::batch::{self, Job, OutputOptions};
@@ -58,7 +58,7 @@ pub fn run(options: Options) -> Result<()> {
         &engine,
     )?;
     let (quality, matrix) = (options.output.quality, options.matrix);
-    let apply = Apply { engine, chain, quality, matrix, kernels: Mutex::default() };
+    let apply = Apply { engine, chain, quality, matrix, kernels: Recent::new() };
     batch::run(&jobs, apply.engine.workers(), |job, note| match files::open(&job.input)? {
         Input::Picture(bytes) => apply.to_picture(bytes, job, note),
         Input::Video(header, reader) => apply.to_video(&header, reader, job),
@@ -73,7 +73,7 @@ struct Apply {
     chain: Chain,
     quality: u8,
     matrix: Option<ColorMatrix>,
-    kernels: Mutex<VecDeque<(Kind, Arc<Loaded>)>>,
+    kernels: Recent<(Kind, Arc<Loaded>), KEPT_KERNELS>,
 }
 
 impl Apply {
@@ -95,20 +95,15 @@ impl Apply {
     }
 
     fn kernel_for(&self, kind: Kind) -> Result<Arc<Loaded>> {
-        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, loaded)) = kernels.iter().find(|(known, _)| *known == kind) {
-            return Ok(loaded.clone());
-        }
-        let (color, size, format) = kind;
+        let load = || self.load(kind).map(|loaded| (kind, Arc::new(loaded)));
+        Ok(self.kernels.get_or_make(|entry| entry.0 == kind, load)?.1)
+    }
+
+    fn load(&self, (color, size, format): Kind) -> Result<Loaded> {
         let filters = self.chain.build(color.channel_count().into(), size, &self.engine)?;
         let from = filters.channels;
         let to = format.nearest_color(from, picture::sample_bytes(color)).channel_count().into();
-        let loaded = filters
-            .load(&self.engine, |program| channels::fit(program, from, to, channels::WHITE))?;
-        let loaded = Arc::new(loaded);
-        kernels.truncate(KEPT_KERNELS - 1);
-        kernels.push_front((kind, loaded.clone()));
-        Ok(loaded)
+        filters.load(&self.engine, |program| channels::fit(program, from, to, channels::WHITE))
     }
 
     fn to_video(&self, header: &y4m::Header, reader: Reader, job: &Job) -> Result<()> {
