@@ -12,7 +12,8 @@ pub fn run(bytes: &[u8]) {
     let seed = bytes.len() as u64;
     let mut random = Random(seed);
     let fusion = [Fusion::Inline, Fusion::Rings, Fusion::Store][random.below(3)];
-    let tuned = Device::cpu().tuned(Tuning { fusion, unsimplified: random.below(4) == 0 });
+    let tuned =
+        Device::cpu().tuned(Tuning::default().fusion(fusion).unsimplified(random.below(4) == 0));
     let devices = [instruction_sets(), vec![tuned]].concat();
     let device = &devices[random.below(devices.len())];
     let budget = [0.02, 1.0 / 255.0, 1e-4, 2e-6][random.below(4)];

@@ -78,7 +78,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         (_, true) => Device::simulated_gpu(),
         _ => Device::cpu(),
     };
-    let device = device.tuned(Tuning { unsimplified, ..Tuning::default() });
+    let device = device.tuned(Tuning::default().unsimplified(unsimplified));
 
     let start = Instant::now();
     let workload = programs::find(&workload, width, height)?;

@@ -31,7 +31,7 @@ pixel_program! {
 #[test]
 fn bands_at_every_height_and_wrap() {
     for wrap in [Wrap::Clamp, Wrap::Mirror, Wrap::Repeat] {
-        let stored = Device::cpu().tuned(Tuning { fusion: Fusion::Store, ..Tuning::default() });
+        let stored = Device::cpu().tuned(Tuning::default().fusion(Fusion::Store));
         let devices =
             [Device::cpu(), stored].into_iter().chain(instruction_sets().into_iter().take(1));
         let kernels = Everywhere::on(devices.collect(), &tall::program(wrap));

@@ -59,7 +59,7 @@ pixel_program! {
 fn check(program: Program, input: &[f32], expected: &[f32]) {
     let graph = program.graph().unwrap();
     let [from, to] = [&graph.inputs[0], &graph.outputs[0]].map(|port| graph.port_type(port).len);
-    let plain = Device::cpu().tuned(Tuning { unsimplified: true, ..Tuning::default() });
+    let plain = Device::cpu().tuned(Tuning::default().unsimplified(true));
     let devices = [compiled_devices(), instruction_sets(), vec![plain]].concat();
     let actual = Everywhere::on(devices, &program).run(
         &[(&graph.inputs[0].name, (&Picture::row(input, from)).into())],

@@ -56,7 +56,7 @@ fn plan(program: &Program, fusion: Fusion) -> Vec<String> {
 
 fn plan_on(device: Device, program: &Program, fusion: Fusion) -> Vec<String> {
     let picture = Picture::<f32>::noise(8, 8, 1, 1);
-    let kernel = device.tuned(Tuning { fusion, ..Tuning::default() }).load(program).unwrap();
+    let kernel = device.tuned(Tuning::default().fusion(fusion)).load(program).unwrap();
     let plan = kernel.bind("src", &picture).emit(Emit::Plan, &mut picture.clone()).unwrap();
     let stages = plan.lines().filter(|line| !line.ends_with("once for each column"));
     stages
@@ -76,7 +76,7 @@ fn every_choice_gives_the_same_bits() {
         let forced = |fusion| {
             compiled_devices()
                 .into_iter()
-                .map(move |device| device.tuned(Tuning { fusion, ..Tuning::default() }))
+                .map(move |device| device.tuned(Tuning::default().fusion(fusion)))
         };
         let kernels = Everywhere::on(
             [Fusion::Auto, Fusion::Inline, Fusion::Rings, Fusion::Store]
@@ -101,7 +101,7 @@ fn rings_agree_with_whole_stages_across_threads() {
     for program in [chain::program(20, Wrap::Mirror), diamond::program(), pyramid::program()] {
         let [rings, whole] = [Fusion::Rings, Fusion::Store].map(|fusion| {
             let (kernel, mut out) = (
-                Device::cpu().tuned(Tuning { fusion, ..Tuning::default() }).load(&program).unwrap(),
+                Device::cpu().tuned(Tuning::default().fusion(fusion)).load(&program).unwrap(),
                 src.clone(),
             );
             pool.install(|| kernel.bind("src", &src).run(&mut out)).unwrap();

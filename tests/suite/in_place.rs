@@ -46,7 +46,7 @@ pixel_program! {
 
 fn devices() -> Vec<Device> {
     let forced = [Fusion::Rings, Fusion::Store]
-        .map(|fusion| Device::cpu().tuned(Tuning { fusion, ..Tuning::default() }));
+        .map(|fusion| Device::cpu().tuned(Tuning::default().fusion(fusion)));
     [compiled_devices(), instruction_sets(), forced.into(), vec![Device::interpreter()]].concat()
 }
 

@@ -198,7 +198,8 @@ fn check(share: u64) {
     for seed in (share..count).step_by(2) {
         let mut random = Random(!seed);
         let fusion = [Fusion::Inline, Fusion::Rings, Fusion::Store][random.below(3)];
-        let tuned = Device::cpu().tuned(Tuning { fusion, unsimplified: random.below(4) == 0 });
+        let tuned = Device::cpu()
+            .tuned(Tuning::default().fusion(fusion).unsimplified(random.below(4) == 0));
         let levels = instruction_sets();
         let devices = compiled_devices()
             .into_iter()

@@ -65,7 +65,7 @@ const SIZES: [(usize, usize); 6] = [(1, 1), (2, 3), (1, 70), (131, 1), (64, 16),
 /// On every device, and on the CPU with each way to keep a stage.
 fn every_plan(program: &Program) -> Everywhere {
     let forced = [Fusion::Inline, Fusion::Rings, Fusion::Store]
-        .map(|fusion| Device::cpu().tuned(Tuning { fusion, ..Tuning::default() }));
+        .map(|fusion| Device::cpu().tuned(Tuning::default().fusion(fusion)));
     Everywhere::on(compiled_devices().into_iter().chain(forced).collect(), program)
 }
 

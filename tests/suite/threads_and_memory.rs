@@ -82,7 +82,7 @@ const ROW_BYTES: usize = WIDTH * size_of::<f32>();
 
 /// A kernel that is compiled, but has not yet needed much scratch.
 fn compiled(device: Device, fusion: Fusion) -> Kernel {
-    let device = device.tuned(Tuning { fusion, ..Tuning::default() });
+    let device = device.tuned(Tuning::default().fusion(fusion));
     let (kernel, tiny) =
         (device.load(&smooth_thrice::program()).unwrap(), Picture::row(&[0f32], 1));
     kernel.bind("src", &tiny).run(&mut tiny.clone()).unwrap();

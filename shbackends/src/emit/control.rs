@@ -9,7 +9,7 @@ use shcore::plan::Level;
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
 
-use super::ir::Phi;
+use super::blocks::Phi;
 use super::{Emitter, Memory};
 use crate::slots::Slots;
 

@@ -3,6 +3,7 @@
 //! Values that differ along the row are vectors and the rest are scalars. Branches and loops run
 //! while any lane needs them, under a mask of the lanes that do.
 
+mod blocks;
 mod control;
 mod cooperate;
 mod estimates;

@@ -9,8 +9,7 @@ use std::rc::Rc;
 
 use inkwell::values::PointerValue;
 use shcore::Scalar::{F64, I32, I64, U8, U32};
-use shcore::op::Op;
-use shcore::plan::{Access, Area, Level, with_constant};
+use shcore::plan::{Access, Area, Level, base_and_offset};
 use shcore::ssa::{Node, Value};
 use shcore::term::Term;
 use slotmap::SecondaryMap;
@@ -58,9 +57,7 @@ pub fn find(shape: &Shape<'_>, register_bytes: usize) -> SecondaryMap<Value, Nei
             && buffer.sample.bytes() <= WORD
             && !matches!(buffer.size, Area::Table(_))
         {
-            let (base, offset) = with_constant(function, x)
-                .filter(|sum| sum.0 == Op::Add)
-                .map_or((x, 0), |(_, base, offset)| (base, offset));
+            let (base, offset) = base_and_offset(function, x);
             let sample = offset * buffer.channels as i64 + channel.index as i64;
             let byte = sample * buffer.sample.bytes() as i64;
             rows.entry((channel.buffer, wrap, base, y)).or_default().push((byte, value));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use slotmap::SecondaryMap;
 
+use super::offsets::with_constant;
 use super::{Level, Pass};
 use crate::graph::Axis;
 use crate::op::Op;
@@ -181,17 +182,6 @@ impl Affine {
         };
         Window { first, count, picks }
     }
-}
-
-/// The other operand and the constant, if `value` applies its operation to a constant.
-pub fn with_constant(function: &Function, value: Value) -> Option<(Op, Value, i64)> {
-    let (Node::Op(op), &[a, b]) = (function[value].node, &function[value].args[..]) else {
-        return None;
-    };
-    let constant = |value| Some(function.as_constant(value)?.as_int() as i64);
-    constant(b)
-        .map(|c| (op, a, c))
-        .or(constant(a).filter(|_| matches!(op, Op::Add | Op::Mul)).map(|c| (op, b, c)))
 }
 
 fn affine(

@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::access::with_constant;
+use super::offsets::{offset_from, rows_down};
 use super::{Access, Accesses, Area, Level, Pass, Pipeline, Stream};
 use crate::graph::Axis;
-use crate::op::Op;
-use crate::ssa::{Function, Node, Value};
+use crate::ssa::Node;
 
 /// The most rows in a band.
 pub(super) const TALLEST: usize = 4;
@@ -107,19 +106,6 @@ impl Band {
     pub fn height(&self) -> usize {
         self.merged.len()
     }
-}
-
-/// How far `row` is below the pixel's own, if that is fixed.
-pub fn rows_down(function: &Function, row: Value) -> Option<i64> {
-    offset_from(function, row, Axis::Y)
-}
-
-/// By how much `position` exceeds the pixel's own along `axis`, if that is fixed.
-pub(super) fn offset_from(function: &Function, position: Value, axis: Axis) -> Option<i64> {
-    let (base, offset) = with_constant(function, position)
-        .filter(|sum| sum.0 == Op::Add)
-        .map_or((position, 0), |(_, base, offset)| (base, offset));
-    (function[base].node == Node::Coord(axis)).then_some(offset)
 }
 
 /// About what the rings for pass `root` take for each column, with bands of `height`.

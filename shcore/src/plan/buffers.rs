@@ -129,14 +129,8 @@ impl<'a> Buffers<'a> {
         }
         this.add_scratch()?;
         for target in graph.scatter_targets() {
-            this.owners.push((target, Channel { buffer: this.buffers.len(), index: 0 }));
             let size = Area::Whole(Root::Target(target));
-            this.buffers.push(Buffer {
-                home: Home::Scratch,
-                sample: Scalar::U64,
-                channels: 1,
-                size,
-            });
+            this.owners.push((target, Buffer::add_plane(&mut this.buffers, Scalar::U64, size)));
         }
         Ok(this)
     }
@@ -161,8 +155,7 @@ impl<'a> Buffers<'a> {
                 let sample = if scalar == Scalar::Bool { Scalar::U8 } else { scalar };
                 for component in 0..len {
                     let place =
-                        Place::Stored(Channel { buffer: self.buffers.len(), index: 0 }, None);
-                    self.buffers.push(Buffer { home: Home::Scratch, sample, channels: 1, size });
+                        Place::Stored(Buffer::add_plane(&mut self.buffers, sample, size), None);
                     self.places.insert((Slot::Variable(result), component), place);
                     planes.entry(stage).or_default().push(place);
                 }

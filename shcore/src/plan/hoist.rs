@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use slotmap::{SecondaryMap, SparseSecondaryMap};
 
-use super::access::with_constant;
 use super::draft::{Draft, Drafts};
+use super::offsets::base_and_offset;
 use super::roll::roll;
-use super::{Area, Buffer, Home};
+use super::{Area, Buffer};
 use crate::graph::Axis;
 use crate::op::Op;
 use crate::sampling::Wrap;
@@ -57,17 +57,12 @@ pub(super) fn hoist(drafts: &mut Drafts, by_rows: bool) {
                     continue;
                 }
                 let position = equal.unwrap_or_else(|| {
-                    let (unstored, first) = (function.clone(), drafts.buffers.len());
-                    let channels: Vec<Channel> = (first..first + results.len())
-                        .map(|buffer| Channel { buffer, index: 0 })
-                        .collect();
+                    let unstored = function.clone();
+                    let plane = |&result: &Value| {
+                        Buffer::add_plane(&mut drafts.buffers, function[result].ty, size)
+                    };
+                    let channels: Vec<Channel> = results.iter().map(plane).collect();
                     for (&result, &channel) in results.iter().zip(&channels) {
-                        drafts.buffers.push(Buffer {
-                            home: Home::Scratch,
-                            sample: function[result].ty,
-                            channels: 1,
-                            size,
-                        });
                         function.mark(Node::Store(channel), &[result]);
                     }
                     let function = remove_dead_code(function);
@@ -137,9 +132,10 @@ fn candidates(function: &Function, by_rows: bool) -> Vec<(Value, Vec<Value>)> {
             .filter(|_| result == Depends::OnMore || result == Depends::On(value, 0))
         {
             // Taps at fixed distances share an entry, and are still seen to be neighbours.
-            let arg = with_constant(function, arg)
-                .filter(|sum| sum.0 == Op::Add && matches!(instruction.node, Node::Fetch(..)))
-                .map_or(arg, |sum| sum.1);
+            let arg = match instruction.node {
+                Node::Fetch(..) => base_and_offset(function, arg).0,
+                _ => arg,
+            };
             let Depends::On(source, cost) = depends[arg] else { continue };
             if cost >= least_cost(source)
                 && function[arg].ty != Scalar::Bool

@@ -4,6 +4,7 @@ mod access;
 mod bands;
 mod buffers;
 mod compact;
+mod convert;
 mod draft;
 mod fixed;
 mod hoist;
@@ -11,11 +12,13 @@ mod inline;
 mod legal;
 mod levels;
 mod lower;
+mod offsets;
 mod overlap;
 mod recurring;
 mod rings;
 mod roll;
 mod setup;
+mod target;
 mod tiles;
 mod trace;
 mod urgency;
@@ -27,15 +30,17 @@ use std::fmt;
 use crate::bind::{Root, Sizes};
 use crate::error::Result;
 use crate::scalar::Scalar;
-use crate::ssa::{Function, Node};
+use crate::ssa::{Channel, Function, Node};
 
-pub use access::{Access, Accesses, Stream, Window, with_constant};
-pub use bands::{Band, rows_down};
+pub use access::{Access, Accesses, Stream, Window};
+pub use bands::Band;
 pub use legal::check_legal;
 pub use levels::{Level, Levels};
-pub use lower::{Fusion, Target, Tuning, lower};
+pub use lower::lower;
+pub use offsets::{base_and_offset, rows_down};
 pub use rings::Ring;
 pub use setup::Setup;
+pub use target::{Fusion, Target, Tuning};
 pub use tiles::{Tile, WARP};
 pub use trace::Trace;
 
@@ -129,6 +134,12 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// Adds a plane of scratch to `buffers`.
+    fn add_plane(buffers: &mut Vec<Self>, sample: Scalar, size: Area) -> Channel {
+        buffers.push(Self { home: Home::Scratch, sample, channels: 1, size });
+        Channel { buffer: buffers.len() - 1, index: 0 }
+    }
+
     /// The size of a pixel.
     pub fn pixel_bytes(&self) -> usize {
         self.sample.bytes() * self.channels

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::bands::{TALLEST, offset_from};
+use super::bands::TALLEST;
 use super::draft::{Draft, Drafts};
 use super::inline::{Producer, for_each_producer};
+use super::offsets::fetch_offset;
 use super::{Area, Level, Levels};
 use crate::graph::Axis;
 use crate::sampling::Wrap;
@@ -33,23 +34,17 @@ fn suits_bands(function: &Function) -> bool {
     function.iter().all(|(value, each)| match each.node {
         _ if levels[value] <= Level::Run => true,
         Node::Op(op) => !op.is_library(),
-        Node::Fetch(..) => offsets(function, value).is_some(),
+        Node::Fetch(..) => fetch_offset(function, value).is_some(),
         node => node.is_pure() || matches!(node, Node::Store(_)),
     })
-}
-
-fn offsets(function: &Function, fetch: Value) -> Option<(i64, i64)> {
-    let [x, y] =
-        Axis::BOTH.map(|axis| offset_from(function, function[fetch].args[axis as usize], axis));
-    x.zip(y)
 }
 
 /// `reader` with the stage inlined, if that pays.
 fn inlined(producer: &Producer<'_>, reader: &Draft) -> Option<Function> {
     let (function, stage) = (&reader.function, producer.draft);
     let Area::Whole(root) = reader.size else { return None };
-    let row = |fetch: Value| match (function[fetch].node, offsets(function, fetch)?) {
-        (Node::Fetch(channel, Wrap::Clamp), (0, dy)) => Some((fetch, (channel.buffer, dy))),
+    let row = |fetch: Value| match (function[fetch].node, fetch_offset(function, fetch)?) {
+        (Node::Fetch(channel, Wrap::Clamp), [0, dy]) => Some((fetch, (channel.buffer, dy))),
         _ => None,
     };
     let reads: HashMap<Value, (usize, i64)> =

@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use slotmap::SecondaryMap;
 
-use super::bands::offset_from;
 use super::draft::{Draft, Drafts};
-use super::{Area, Buffer, Home};
+use super::offsets::fetch_offset;
+use super::{Area, Buffer};
 use crate::graph::Axis;
 use crate::op::Op;
 use crate::sampling::Wrap;
 use crate::scalar::Scalar;
 use crate::simplify::remove_dead_code;
-use crate::ssa::{Args, Channel, Function, Instruction, Node, Value, Writer};
+use crate::ssa::{Args, Function, Instruction, Node, Value, Writer};
 use crate::term::{Raw, Term};
 
 /// Bands of rows already share what recurs down a column.
@@ -33,13 +33,7 @@ pub(super) fn stage_taps(drafts: &mut Drafts) {
         let (mut recipes, taps) = find(&draft, &drafts.buffers);
         let mut stages = HashMap::new();
         for recipe in worthwhile(&recipes, &taps, &drafts.buffers) {
-            let stage = Channel { buffer: drafts.buffers.len(), index: 0 };
-            drafts.buffers.push(Buffer {
-                home: Home::Scratch,
-                sample: Scalar::F32,
-                channels: 1,
-                size: draft.size,
-            });
+            let stage = Buffer::add_plane(&mut drafts.buffers, Scalar::F32, draft.size);
             recipes.mark(Node::Store(stage), &[recipe]);
             stages.insert(recipe, stage);
         }
@@ -89,11 +83,10 @@ fn find(
             Node::Fetch(channel, wrap)
                 if buffers[channel.buffer].size == *size && wrap != Wrap::Repeat =>
             {
-                let [x, y] = [0, 1].map(|axis| offset_from(function, args[axis], Axis::BOTH[axis]));
                 matches!(size, Area::Whole(_)).then_some((
                     Node::Fetch(channel, Wrap::Clamp),
                     here.clone(),
-                    Some(([x?, y?], wrap)),
+                    Some((fetch_offset(function, value)?, wrap)),
                 ))
             }
             Node::Fetch(channel, _) if !matches!(buffers[channel.buffer].size, Area::Table(_)) => {

@@ -3,7 +3,7 @@
 //! Footprints make each ring large enough that no row is computed twice. They affect only speed:
 //! the runtime computes whichever rows are asked for.
 
-use super::access::with_constant;
+use super::offsets::{base_and_offset, with_constant};
 use super::{Area, Kept, Level, Pass, Pipeline};
 use crate::graph::Axis;
 use crate::op::Op;
@@ -103,9 +103,7 @@ fn footprint(reader: &Pass, producer: &Pass, buffers: &[usize]) -> Option<Footpr
             continue;
         }
         let row = instruction.args[1];
-        let (base, offset) = with_constant(function, row)
-            .filter(|sum| sum.0 == Op::Add)
-            .map_or((row, 0), |(_, base, offset)| (base, offset));
+        let (base, offset) = base_and_offset(function, row);
         let streamed =
             levels[row] <= Level::Row && levels[value] > Level::Row && wrap != Wrap::Repeat;
         (streamed && *shared_base.get_or_insert(base) == base).then_some(())?;

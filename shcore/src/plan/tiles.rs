@@ -1,11 +1,10 @@
 //! Chooses the stages that a GPU keeps on the chip: in a block's shared memory, or in a warp's registers.
 
-use super::access::with_constant;
+use super::offsets::offset_from;
 use super::{Area, Fusion, Kept, Pass, Pipeline, Target};
 use crate::graph::Axis;
-use crate::op::Op;
 use crate::sampling::Wrap;
-use crate::ssa::{Function, Node, Value};
+use crate::ssa::Node;
 
 /// The threads of a warp.
 pub const WARP: usize = 32;
@@ -77,7 +76,8 @@ fn tile(pipeline: &Pipeline, index: usize, readers: &[usize]) -> Option<Tile> {
         for (_, fetch) in reader.function.iter() {
             let Node::Fetch(channel, wrap) = fetch.node else { continue };
             for axis in (0..2).filter(|_| written.contains(&channel.buffer)) {
-                let offset = offset(&reader.function, fetch.args[axis], Axis::BOTH[axis])?;
+                let offset = offset_from(&reader.function, fetch.args[axis], Axis::BOTH[axis])
+                    .filter(|offset| offset.abs() <= MAX_REACH)?;
                 let reach = match wrap {
                     Wrap::Clamp => [-offset, offset],
                     Wrap::Mirror => [offset.abs(); 2],
@@ -92,15 +92,6 @@ fn tile(pipeline: &Pipeline, index: usize, readers: &[usize]) -> Option<Tile> {
         }
     }
     Some(Tile { root: root?, block: BLOCKS[BLOCKS.len() - 1], halo })
-}
-
-/// How far `position` is from the pixel's own, if that is fixed and not far.
-fn offset(function: &Function, position: Value, axis: Axis) -> Option<i64> {
-    let (base, offset) = match with_constant(function, position) {
-        Some((Op::Add, base, offset)) => (base, offset),
-        _ => (position, 0),
-    };
-    (function[base].node == Node::Coord(axis) && offset.abs() <= MAX_REACH).then_some(offset)
 }
 
 /// Whether the tile fits beside the others, and recomputing its halo costs less than storing the stage.

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use slotmap::SecondaryMap;
 
-use super::access::with_constant;
-use super::bands::offset_from;
 use super::draft::{Draft, Drafts};
-use super::{Area, Buffer, Home};
+use super::offsets::{fetch_offset, with_constant};
+use super::{Area, Buffer};
 use crate::graph::Axis;
 use crate::op::Op;
 use crate::sampling::Wrap;
@@ -52,17 +51,11 @@ pub(super) fn separate(drafts: &mut Drafts, tidy: &mut dyn FnMut(&Function) -> F
             let narrower = [Scalar::U8, Scalar::I16, Scalar::U16, Scalar::I32]
                 .into_iter()
                 .find(|&narrow| narrow.bits() < ty.bits() && range.fits(narrow));
-            let (sample, stage) =
-                (narrower.unwrap_or(ty), Channel { buffer: drafts.buffers.len(), index: 0 });
+            let sample = narrower.unwrap_or(ty);
+            let stage = Buffer::add_plane(&mut drafts.buffers, sample, draft.size);
             let column =
                 window.along(&columns, Axis::Y, &down, window.channel, window.sample, sample);
             columns.push(Node::Store(stage), Scalar::Bool, &[column]);
-            drafts.buffers.push(Buffer {
-                home: Home::Scratch,
-                sample,
-                channels: 1,
-                size: draft.size,
-            });
             split.insert(value, (window, across, stage, sample));
         }
         if !split.is_empty() {
@@ -93,12 +86,12 @@ fn find(draft: &Draft, buffers: &[Buffer]) -> SecondaryMap<Value, Window> {
         };
         let part = |arg: &Value| whole(arg).cloned();
         let window = match (each.node, &each.args[..]) {
-            (Node::Fetch(channel, wrap), &[x, y]) => {
+            (Node::Fetch(channel, wrap), _) => {
                 let in_step = matches!(draft.size, Area::Whole(_))
                     && buffers[channel.buffer].size == draft.size;
-                let at = offset_from(function, x, Axis::X).zip(offset_from(function, y, Axis::Y));
+                let at = fetch_offset(function, value);
                 at.filter(|_| in_step).map(|at| {
-                    let taps = BTreeMap::from([(at.into(), 1)]);
+                    let taps = BTreeMap::from([(at, 1)]);
                     Window { channel, wrap, sample: each.ty, op: None, taps, bias: 0 }
                 })
             }
