@@ -1,5 +1,8 @@
 //! Programs at and past the limits on their size.
 
+// Some programs here never end, on purpose.
+#![allow(clippy::infinite_iter)]
+
 use shpix::prelude::*;
 
 use crate::alone::is_alone;

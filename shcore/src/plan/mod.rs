@@ -78,7 +78,7 @@ impl Area {
 /// Passes that run in order.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    /// The buffers that [`Channel`](crate::ssa::Channel)s name.
+    /// The buffers that [`Channel`]s name.
     pub buffers: Vec<Buffer>,
     /// The passes.
     pub passes: Vec<Pass>,
