@@ -77,7 +77,8 @@ fn a_product_of_two_lines_is_separated() {
 #[test]
 fn other_windows_stay_whole() {
     assert!(stages(&weighted::program(&[1.0; 5], &[1.0; 5], 1.0, Wrap::Clamp)).is_empty());
-    assert!(stages(&weighted::program(&[0.1; 5], &[1.0; 5], 0.0, Wrap::Clamp)).is_empty());
+    // Separating this would round differently. Only the product that every tap takes is kept.
+    assert_eq!(stages(&weighted::program(&[0.1; 5], &[1.0; 5], 0.0, Wrap::Clamp)), ["f32"]);
 }
 
 #[test]
