@@ -156,6 +156,7 @@ fn each_step_can_be_seen() {
             "hoist columns and tables",
             "expand the library",
             "simplify and narrow",
+            "share between neighbours",
             "plan"
         ]
     );
